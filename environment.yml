@@ -1,0 +1,26 @@
+# Builds, runs and tests assay on Linux without a GPU. environments/ holds the other platforms.
+name: assay
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - libtorch=2.14.1=cpu_mkl*
+  - onednn=3.13
+  - gxx_linux-64=15
+  - cmake=4.4
+  - ninja=1.13
+  - ccache=4.14
+  - rust=1.96
+  - nlohmann_json=3.12.0
+  - fmt=12.1
+  - openssl=3.6
+  - libboost-devel=1.91
+  - cli11=2.7
+  - libcurl=8.23
+  - zlib=1.3
+  - libhwy=1.4
+  - indicators=2.3
+  - gtest=1.17
+  - rapidcheck=2023.4.13
+  - cpp-httplib=0.43
+  - benchmark=1.9

@@ -1,0 +1,116 @@
+#include "harness/base/object_reader.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "harness/base/errors.h"
+#include "harness/base/strings.h"
+
+namespace assay {
+namespace {
+
+std::string shown(const Json& value) { return abbreviate(dump_spaced(value), 60); }
+
+}  // namespace
+
+ObjectReader::ObjectReader(const Json& object, std::string where)
+    : object_(&object), where_(std::move(where)) {
+  if (!object.is_object()) throw InputError("{}: expected a JSON object, not {}", where_, shown(object));
+}
+
+const Json* ObjectReader::find(std::string_view key) {
+  known_keys_.emplace_back(key);
+  const auto found = object_->find(known_keys_.back());
+  return found == object_->end() || found->is_null() ? nullptr : &*found;
+}
+
+const Json& ObjectReader::require(std::string_view key) {
+  if (const Json* value = find(key)) return *value;
+  for (const auto& member : object_->items()) {
+    if (member.key() != key && !suggestion(member.key(), {std::string(key)}).empty()) {
+      throw InputError(R"({}: the key "{}" is missing; is "{}" a misspelling?)", where_, key, member.key());
+    }
+  }
+  throw InputError("{}: the key \"{}\" is missing", where_, key);
+}
+
+const Json* ObjectReader::find_of_type(std::string_view key, bool (Json::*has_type)() const noexcept,
+                                       std::string_view expected) {
+  const Json* value = find(key);
+  if (value != nullptr && !(value->*has_type)()) fail(key, expected);
+  return value;
+}
+
+std::optional<std::string> ObjectReader::string(std::string_view key) {
+  const Json* value = find_of_type(key, &Json::is_string, "a string");
+  return value != nullptr ? std::optional(value->get<std::string>()) : std::nullopt;
+}
+
+std::string ObjectReader::required_string(std::string_view key) {
+  const Json& value = require(key);
+  if (!value.is_string()) fail(key, "a string");
+  return value.get<std::string>();
+}
+
+std::optional<std::string> ObjectReader::choice(std::string_view key,
+                                                std::span<const std::string_view> allowed) {
+  std::optional<std::string> value = string(key);
+  if (value && std::ranges::find(allowed, *value) == allowed.end()) {
+    fail(key, fmt::format("one of {}", fmt::join(allowed, ", ")));
+  }
+  return value;
+}
+
+std::optional<bool> ObjectReader::boolean(std::string_view key) {
+  const Json* value = find_of_type(key, &Json::is_boolean, "true or false");
+  return value != nullptr ? std::optional(value->get<bool>()) : std::nullopt;
+}
+
+std::optional<double> ObjectReader::number(std::string_view key) {
+  const Json* value = find_of_type(key, &Json::is_number, "a number");
+  return value != nullptr ? std::optional(value->get<double>()) : std::nullopt;
+}
+
+std::optional<std::int64_t> ObjectReader::integer(std::string_view key, std::int64_t least,
+                                                  std::int64_t most) {
+  const Json* value = find(key);
+  if (value == nullptr) return std::nullopt;
+  const bool whole = value->is_number() && std::trunc(value->get<double>()) == value->get<double>() &&
+                     std::abs(value->get<double>()) < 0x1p63;
+  if (!whole || value->get<std::int64_t>() < least || value->get<std::int64_t>() > most) {
+    fail(key, fmt::format("a whole number from {} to {}", least, most));
+  }
+  return value->get<std::int64_t>();
+}
+
+std::optional<std::vector<std::string>> ObjectReader::strings(std::string_view key) {
+  const Json* value = find_of_type(key, &Json::is_array, "a list of strings");
+  if (value == nullptr) return std::nullopt;
+  if (!std::all_of(value->begin(), value->end(), [](const Json& item) { return item.is_string(); })) {
+    fail(key, "a list of strings");
+  }
+  return value->get<std::vector<std::string>>();
+}
+
+const Json* ObjectReader::array(std::string_view key) { return find_of_type(key, &Json::is_array, "a list"); }
+
+const Json* ObjectReader::object(std::string_view key) {
+  return find_of_type(key, &Json::is_object, "an object");
+}
+
+void ObjectReader::reject_unknown_keys() const {
+  for (const auto& member : object_->items()) {
+    if (std::ranges::find(known_keys_, member.key()) != known_keys_.end()) continue;
+    throw InputError("{}: unknown key \"{}\"{}", where_, member.key(),
+                     suggestion_or_list(member.key(), known_keys_));
+  }
+}
+
+void ObjectReader::fail(std::string_view key, std::string_view expected) const {
+  throw InputError("{}: \"{}\" must be {}, not {}", where_, key, expected,
+                   shown(object_->value(std::string(key), Json())));
+}
+
+}  // namespace assay

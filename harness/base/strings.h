@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace assay {
+
+std::string_view trim(std::string_view text);
+std::string_view without_byte_order_mark(std::string_view text);
+std::string to_lower(std::string_view text);  // ASCII letters only
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+
+// The pieces between separators, empty ones too. They point into `text`.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+// UTF-8 code points.
+std::size_t count_characters(std::string_view text);
+
+// At most `most` characters, with "..." after them if the text was longer.
+std::string abbreviate(std::string_view text, std::size_t most);
+
+// Lower-case ASCII letters and digits, with one hyphen for each run of anything else.
+std::string slug(std::string_view text);
+
+// "1 case", "2 cases".
+std::string counted(std::size_t count, std::string_view noun);
+
+// `; did you mean "x"?` for the known word that `word` could be a misspelling of, else "".
+std::string suggestion(std::string_view word, const std::vector<std::string>& known);
+
+// The suggestion if there is one, else the known words, to end a message with.
+std::string suggestion_or_list(std::string_view word, const std::vector<std::string>& known);
+
+// Nothing if the variable is unset or empty.
+std::optional<std::string> environment_variable(const char* name);
+
+}  // namespace assay

@@ -1,0 +1,1 @@
+assay_folder(protocol LINK assay_provenance)

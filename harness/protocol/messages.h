@@ -1,0 +1,115 @@
+// What the harness and a runner say to each other, one JSON object a line. docs/runner-protocol.md is
+// the contract; a reader ignores keys that it does not know.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/base/json.h"
+#include "harness/protocol/tokens.h"
+#include "harness/provenance/inventory.h"
+#include "harness/provenance/sha256.h"
+
+namespace assay {
+
+inline constexpr int kProtocolVersion = 1;
+
+struct DeviceStatus {
+  std::string name;  // "cpu", "cuda:0", "mps"; plain "cuda" when there is none to number
+  bool usable = false;
+  std::string detail;  // what it is, or why it cannot be used
+};
+ASSAY_JSON_STRUCT(DeviceStatus, name, usable, detail)
+
+struct HelloReply {
+  int protocol = kProtocolVersion;
+  std::string runner;  // "libtorch"
+  std::vector<std::string> methods;
+  std::vector<DeviceStatus> devices;
+  Inventory inventory;
+};
+ASSAY_JSON_STRUCT(HelloReply, protocol, runner, methods, devices, inventory)
+
+struct HelloRequest {
+  int protocol = kProtocolVersion;
+};
+ASSAY_JSON_STRUCT(HelloRequest, protocol)
+
+// How a model is to be run. In a reply, every choice is the one that was made.
+struct Execution {
+  std::string device = "auto";
+  std::string dtype = "auto";  // float32 on a CPU, bfloat16 on CUDA, float16 on MPS
+  std::string attention = "sdpa";
+  std::string kernels = "tuned";
+  int threads = 0;  // 0 is every usable core
+  bool prefix_cache = false;
+
+  bool operator==(const Execution&) const = default;
+};
+ASSAY_JSON_STRUCT_WITH_DEFAULTS(Execution, device, dtype, attention, kernels, threads, prefix_cache)
+
+struct LoadRequest {
+  std::string model;  // a folder on the runner's machine
+  Execution execution;
+};
+ASSAY_JSON_STRUCT(LoadRequest, model, execution)
+
+struct LoadReply {
+  Execution execution;
+  std::string architecture;  // the config's model_type
+  std::int64_t context_length = 0;
+  std::int64_t vocabulary_size = 0;
+  FileDigests model_files;
+  Inventory inventory;                         // again, now that every library is loaded
+  std::map<std::string, std::string> details;  // what else shapes the numbers, such as "tf32": "off"
+  std::vector<std::string> warnings;
+};
+ASSAY_JSON_STRUCT(LoadReply, execution, architecture, context_length, vocabulary_size, model_files, inventory,
+                  details, warnings)
+
+struct DeviceCheck {
+  std::string name;
+  bool passed = false;
+  std::optional<double> deviation;  // the largest seen; absent if it was not finite
+  double tolerance = 0;
+};
+ASSAY_JSON_STRUCT(DeviceCheck, name, passed, deviation, tolerance)
+
+struct CheckRequest {};
+
+struct CheckReply {
+  std::vector<DeviceCheck> checks;
+};
+ASSAY_JSON_STRUCT(CheckReply, checks)
+
+struct GenerateRequest {
+  Prompt prompt;
+  int max_new_tokens = 0;
+  TokenIds end_tokens;
+};
+ASSAY_JSON_STRUCT(GenerateRequest, prompt, max_new_tokens, end_tokens)
+
+struct GenerateReply {
+  TokenIds tokens;            // the end token included
+  std::string finish_reason;  // "stop" or "length"
+  double inference_ms = 0;
+};
+ASSAY_JSON_STRUCT(GenerateReply, tokens, finish_reason, inference_ms)
+
+struct ScoreRequest {
+  std::string method;  // "constrained" or "forked"
+  Prompt prompt;
+  std::vector<Candidate> candidates;
+};
+ASSAY_JSON_STRUCT(ScoreRequest, method, prompt, candidates)
+
+struct ScoreReply {
+  std::vector<double> log_likelihoods;  // one for each candidate, all finite
+  double inference_ms = 0;
+};
+ASSAY_JSON_STRUCT(ScoreReply, log_likelihoods, inference_ms)
+
+}  // namespace assay

@@ -1,0 +1,31 @@
+// The input that every back end gets: token ids, never text.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "harness/base/json.h"
+
+namespace assay {
+
+using TokenId = std::int32_t;
+using TokenIds = std::vector<TokenId>;
+
+struct Prompt {
+  TokenIds ids;
+  // How many leading ids come before the case's context, and so may be kept by the prefix cache.
+  // Always less than ids.size().
+  std::size_t prefix_length = 0;
+};
+ASSAY_JSON_STRUCT(Prompt, ids, prefix_length)
+
+// Tokens placed straight after the prompt. Only `value` is scored, and it is never empty.
+struct Candidate {
+  TokenIds context;
+  TokenIds value;
+
+  bool operator==(const Candidate&) const = default;
+};
+ASSAY_JSON_STRUCT(Candidate, context, value)
+
+}  // namespace assay

@@ -1,0 +1,27 @@
+// The conversation that every method is given.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "harness/base/json.h"
+
+namespace assay {
+
+struct Example {
+  std::string context;
+  Json expected;
+};
+
+struct Turn {
+  std::string role;
+  std::string content;
+};
+
+// A system turn with the instruction and schema, two turns for each example, and last the context.
+std::vector<Turn> build_turns(std::string_view instruction, const Json& schema,
+                              std::span<const Example> examples, std::string_view context);
+
+}  // namespace assay
