@@ -1,3 +1,26 @@
 find_package(OpenSSL REQUIRED)
+
+# The conda environment, if any, is the one in which the libraries were found.
+set(prefix ${fmt_DIR})
+while(prefix MATCHES "^/." AND NOT EXISTS ${prefix}/conda-meta)
+  cmake_path(GET prefix PARENT_PATH prefix)
+endwhile()
+string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+
+set(embed_script ${PROJECT_SOURCE_DIR}/cmake/EmbedProvenance.cmake)
+set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded.cc)
+add_custom_target(assay_embed
+  COMMAND ${CMAKE_COMMAND} -DCHECKOUT=${PROJECT_SOURCE_DIR} -DOUTPUT=${embedded} -DPREFIX=${prefix}
+          "-DCOMPILER=${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}"
+          "-DFLAGS=-std=c++${CMAKE_CXX_STANDARD} ${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}}"
+          -P ${embed_script}
+  BYPRODUCTS ${embedded} COMMENT "Hashing the source" VERBATIM)
+# A library of its own, with no precompiled header to load: it is rebuilt after every edit.
+add_library(assay_embedded STATIC ${embedded})
+target_include_directories(assay_embedded PRIVATE ${PROJECT_SOURCE_DIR})
+add_dependencies(assay_embedded assay_embed)
+
 assay_folder(provenance LINK assay_base)
-target_link_libraries(assay_provenance PRIVATE OpenSSL::Crypto)
+target_link_libraries(assay_provenance PRIVATE assay_embedded OpenSSL::Crypto ${CMAKE_DL_LIBS})
+set_source_files_properties(source_test.cc PROPERTIES COMPILE_DEFINITIONS
+                            "ASSAY_CMAKE=\"${CMAKE_COMMAND}\"")

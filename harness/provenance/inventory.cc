@@ -1,0 +1,87 @@
+#include "harness/provenance/inventory.h"
+
+#ifdef __APPLE__
+#include <mach-o/dyld.h>
+#else
+#include <link.h>
+#endif
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <set>
+#include <string_view>
+#include <system_error>
+#include <tuple>
+
+#include "harness/base/files.h"
+#include "harness/base/strings.h"
+#include "harness/provenance/embedded.h"
+#include "harness/provenance/source.h"
+
+namespace assay {
+namespace {
+
+std::vector<Package> embedded_packages() {
+  std::vector<Package> packages;
+  for (const std::string_view line : split(kEmbedded.packages, '\n')) {
+    const std::vector<std::string_view> words = split(line, ' ');
+    if (words.size() != 4) continue;
+    packages.push_back({.kind = std::string(words[0]),
+                        .name = std::string(words[1]),
+                        .version = std::string(words[2]),
+                        .build = std::string(words[3])});
+  }
+  std::ranges::sort(packages, {}, [](const Package& p) { return std::tie(p.kind, p.name, p.version); });
+  return packages;
+}
+
+// The program itself comes first.
+std::vector<std::string> loaded_images() {
+  std::vector<std::string> paths;
+#ifdef __APPLE__
+  for (std::uint32_t index = 0; index < _dyld_image_count(); ++index) {
+    if (const char* path = _dyld_get_image_name(index)) paths.emplace_back(path);
+  }
+#else
+  const auto add = [](dl_phdr_info* image, std::size_t /*size*/, void* list) {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(image->dlpi_name);
+    return 0;
+  };
+  ::dl_iterate_phdr(add, &paths);
+#endif
+  return paths;
+}
+
+std::vector<std::string> loaded_libraries() {
+  const std::vector<std::string> images = loaded_images();
+  std::set<std::string> names;
+  for (std::size_t index = 1; index < images.size(); ++index) {
+    const fs::path path = images[index];
+    if (!path.has_parent_path()) continue;  // the kernel's vDSO
+    std::error_code error;                  // macOS's own libraries are in a cache, not in files
+    const fs::path resolved = fs::canonical(path, error);
+    names.insert((error ? path : resolved).filename());
+  }
+  return {names.begin(), names.end()};
+}
+
+std::optional<double> load_average() {
+  double load = 0;
+  if (::getloadavg(&load, 1) != 1) return std::nullopt;
+  return std::round(load * 100) / 100;
+}
+
+}  // namespace
+
+Inventory take_inventory() {
+  return {.hardware = detect_hardware(),
+          .software = {.compiler = kEmbedded.compiler,
+                       .flags = kEmbedded.flags,
+                       .packages = embedded_packages(),
+                       .libraries = loaded_libraries()},
+          .source = embedded_source(),
+          .load_average = load_average()};
+}
+
+}  // namespace assay

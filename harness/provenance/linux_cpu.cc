@@ -1,0 +1,110 @@
+#include "harness/provenance/linux_cpu.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstdint>
+#include <limits>
+#include <set>
+#include <string_view>
+
+#include "harness/base/errors.h"
+#include "harness/base/files.h"
+#include "harness/base/strings.h"
+
+namespace assay {
+namespace {
+
+constexpr std::array kKernelInstructionSets = {
+    "avx",         "avx2",        "fma",      "f16c",     "avx_vnni", "avx512f", "avx512_vnni",
+    "avx512_bf16", "avx512_fp16", "amx_bf16", "amx_fp16", "amx_int8", "asimd",   "asimdhp",
+    "asimddp",     "bf16",        "i8mm",     "sve",      "sve2",     "sme"};
+
+constexpr std::int64_t kNoQuota = std::numeric_limits<std::int64_t>::max();
+
+std::string read_if_there(const fs::path& path) {
+  try {
+    return std::string(trim(read_file(path)));
+  } catch (const InputError&) {
+    return "";
+  }
+}
+
+// From the first line "key : value".
+std::string_view value_of(std::string_view cpuinfo, std::string_view key) {
+  for (const std::string_view line : split(cpuinfo, '\n')) {
+    const std::size_t colon = line.find(':');
+    if (colon != std::string_view::npos && trim(line.substr(0, colon)) == key) {
+      return trim(line.substr(colon + 1));
+    }
+  }
+  return {};
+}
+
+std::int64_t number_or_zero(std::string_view text) {
+  std::int64_t number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
+}
+
+// "No limit" is "max" in version 2 of control groups, and -1 in version 1.
+std::int64_t quota_of_group(const fs::path& group) {
+  std::string limit = read_if_there(group / "cpu.max");
+  if (limit.empty()) {
+    limit = read_if_there(group / "cpu.cfs_quota_us") + " " + read_if_there(group / "cpu.cfs_period_us");
+  }
+  const std::vector<std::string_view> words = split(limit, ' ');
+  const std::int64_t quota = number_or_zero(words.front());
+  const std::int64_t period = number_or_zero(words.back());
+  return quota > 0 && period > 0 ? quota / period : kNoQuota;
+}
+
+std::int64_t quota_in_cores(const fs::path& root) {
+  std::int64_t cores = kNoQuota;
+  // A container sees its own group at the top, whatever /proc says.
+  const std::string memberships = read_if_there(root / "proc/self/cgroup") + "\n0::/\n0:cpu:/";
+  for (const std::string_view line : split(memberships, '\n')) {
+    const std::vector<std::string_view> fields = split(line, ':');
+    if (fields.size() < 3) continue;
+    const std::vector<std::string_view> controllers = split(fields[1], ',');
+    if (!fields[1].empty() && std::ranges::count(controllers, "cpu") == 0) continue;
+
+    fs::path group = root / "sys/fs/cgroup" / fields[1];
+    cores = std::min(cores, quota_of_group(group));
+    const fs::path below = fs::path(line.substr(fields[0].size() + fields[1].size() + 2)).relative_path();
+    for (const fs::path& name : below) cores = std::min(cores, quota_of_group(group /= name));
+  }
+  return cores;
+}
+
+}  // namespace
+
+CpuModel read_cpu_model(const fs::path& root) {
+  const std::string cpuinfo = read_if_there(root / "proc/cpuinfo");
+  CpuModel model{.name = std::string(value_of(cpuinfo, "model name"))};
+  if (const std::string_view part = value_of(cpuinfo, "CPU part"); model.name.empty() && !part.empty()) {
+    model.name = fmt::format("Arm implementer {} part {}", value_of(cpuinfo, "CPU implementer"), part);
+  }
+  const std::string_view x86_flags = value_of(cpuinfo, "flags");
+  const std::vector<std::string_view> flags =
+      split(x86_flags.empty() ? value_of(cpuinfo, "Features") : x86_flags, ' ');
+  for (const char* name : kKernelInstructionSets) {
+    if (std::ranges::count(flags, name) > 0) model.instruction_sets.emplace_back(name);
+  }
+  return model;
+}
+
+int count_usable_cores(const fs::path& root, const std::vector<int>& affinity) {
+  std::set<std::string> cores;
+  for (const int cpu : affinity) {
+    const std::string siblings =
+        read_if_there(root / fmt::format("sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", cpu));
+    cores.insert(siblings.empty() ? std::to_string(cpu) : siblings);
+  }
+  const std::int64_t usable = std::min(static_cast<std::int64_t>(cores.size()), quota_in_cores(root));
+  return static_cast<int>(std::max<std::int64_t>(usable, 1));
+}
+
+}  // namespace assay
