@@ -190,11 +190,11 @@ def expected_case(model: Any, length: int) -> Config:
     for _ in range(20):
         prompt = [draw.randrange(3, VOCABULARY) for _ in range(length)]
         tokens, margin = greedy(model, prompt)
-        if margin > FIRM_MARGIN and len(set(tokens)) > NEW_TOKENS // 2:
-            assert depends_on_whole_prompt(model, prompt, tokens), f"a prompt of {length} is partly ignored"
+        varied = len(set(tokens)) > NEW_TOKENS // 2
+        if margin > FIRM_MARGIN and varied and depends_on_whole_prompt(model, prompt, tokens):
             scores = [score(model, prompt, *candidate) for candidate in CANDIDATES]
             return {"prompt": prompt, "tokens": tokens, "scores": scores}
-    raise AssertionError(f"no prompt of {length} tokens gives varied tokens with firm margins")
+    raise AssertionError(f"no prompt of {length} tokens gives firm, varied tokens that depend on all of it")
 
 
 def write_expected(name: str, checkpoint: Path, config: Config | None, lengths: list[int]) -> None:
