@@ -1,0 +1,47 @@
+# TorchConfig.cmake only marks the place. Loading it would ask for the CUDA toolkit, MKL and Protobuf, and
+# the runner compiles against none of them.
+find_path(Torch_DIR TorchConfig.cmake PATH_SUFFIXES share/cmake/Torch Torch REQUIRED)
+get_filename_component(torch_root ${Torch_DIR}/../../.. ABSOLUTE)
+foreach(name torch torch_cpu c10)
+  find_library(${name}_file ${name} PATHS ${torch_root}/lib NO_DEFAULT_PATH NO_CACHE REQUIRED)
+endforeach()
+
+# PyTorch's wheels carry headers of another fmt release, which must not hide those of the fmt that is linked.
+get_target_property(fmt_include fmt::fmt INTERFACE_INCLUDE_DIRECTORIES)
+list(GET fmt_include 0 fmt_include)
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/include)
+file(CREATE_LINK ${fmt_include}/fmt ${CMAKE_CURRENT_BINARY_DIR}/include/fmt SYMBOLIC)
+
+add_library(assay_aten INTERFACE)
+target_include_directories(assay_aten SYSTEM INTERFACE ${CMAKE_CURRENT_BINARY_DIR}/include
+                                                       ${torch_root}/include)
+if(APPLE)
+  target_link_libraries(assay_aten INTERFACE ${torch_file})
+else()
+  # No symbol of libtorch is used, but it is what loads the CUDA back end.
+  target_link_libraries(assay_aten INTERFACE -Wl,--push-state,--no-as-needed ${torch_file} -Wl,--pop-state)
+endif()
+target_link_libraries(assay_aten INTERFACE ${torch_cpu_file} ${c10_file})
+
+# What needs no LibTorch is built without its headers, which is several times faster.
+add_library(assay_runner_plain STATIC methods/token_tree.cc models/architecture.cc models/config.cc
+                                      models/lfm2.cc models/llama.cc models/pass.cc models/safetensors.cc)
+target_link_libraries(assay_runner_plain PUBLIC assay_protocol)
+target_compile_options(assay_runner_plain PRIVATE ${ASSAY_HARNESS_FLAGS})
+target_precompile_headers(assay_runner_plain REUSE_FROM assay_pch)
+
+add_library(assay_runner STATIC devices.cc runner.cc kernels/linear.cc kernels/operators.cc
+            methods/baseline.cc methods/device_checks.cc methods/prefix_cache.cc methods/scoring.cc
+            models/cache.cc models/decoder.cc models/layers.cc models/weights.cc)
+target_link_libraries(assay_runner PRIVATE assay_aten PUBLIC assay_runner_plain)
+target_precompile_headers(assay_runner PRIVATE aten.h <fmt/format.h> <nlohmann/json.hpp>)
+
+add_executable(assay-libtorch main.cc)
+target_link_libraries(assay-libtorch PRIVATE assay_runner)
+
+if(ASSAY_TESTS)
+  file(GLOB_RECURSE tests CONFIGURE_DEPENDS *_test.cc)
+  if(tests)
+    assay_test(runner SOURCES ${tests} LINK assay_aten assay_runner)
+  endif()
+endif()

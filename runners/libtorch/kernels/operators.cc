@@ -1,0 +1,57 @@
+#include "runners/libtorch/kernels/operators.h"
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+namespace assay::libtorch {
+
+at::Tensor index_tensor(std::span<const std::int64_t> indices, at::Device device) {
+  const at::Tensor host = at::empty({static_cast<std::int64_t>(indices.size())}, at::kLong);
+  std::ranges::copy(indices, host.data_ptr<std::int64_t>());
+  return host.to(device);
+}
+
+at::Tensor pick(const at::Tensor& tensor, std::int64_t dimension, const at::Tensor& indices) {
+  c10::List<std::optional<at::Tensor>> by_dimension;
+  by_dimension.resize(dimension);
+  by_dimension.push_back(indices);
+  return tensor.index(by_dimension);
+}
+
+at::Tensor rms_norm(const at::Tensor& input, const at::Tensor& weight, double epsilon) {
+  const at::Tensor wide = input.to(at::kFloat);
+  const at::Tensor scale = wide.mul(wide).mean(-1, /*keepdim=*/true).add_(epsilon).rsqrt_();
+  return wide.mul(scale).to(input.scalar_type()).mul_(weight);
+}
+
+at::Tensor gated_silu(const at::Tensor& gate_and_up) {
+  const std::vector<at::Tensor> halves = gate_and_up.chunk(2, -1);
+  return at::silu(halves[0]).mul_(halves[1]);
+}
+
+Rotation make_rotation(const at::Tensor& positions, const at::Tensor& frequencies, at::ScalarType dtype) {
+  const at::Tensor angles = positions.to(at::kFloat).view({-1, 1, 1}).mul(frequencies);
+  const at::Tensor cosine = angles.cos();
+  const at::Tensor sine = angles.sin();
+  return {at::cat({cosine, cosine}, -1).to(dtype), at::cat({sine.neg(), sine}, -1).to(dtype)};
+}
+
+at::Tensor rotate(const at::Tensor& heads, const Rotation& rotation) {
+  const std::vector<at::Tensor> halves = heads.chunk(2, -1);
+  return at::cat({halves[1], halves[0]}, -1).mul_(rotation.signed_sine).addcmul_(heads, rotation.cosine);
+}
+
+at::Tensor attend(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
+                  const at::Tensor& mask, double scale, AttentionKernel kernel) {
+  if (kernel == AttentionKernel::kSdpa) {
+    return at::scaled_dot_product_attention(queries, keys, values,
+                                            mask.defined() ? std::optional(mask) : std::nullopt,
+                                            /*dropout_p=*/0, /*is_causal=*/false, scale);
+  }
+  const at::Tensor scores = queries.matmul(keys.transpose(-1, -2)).mul_(scale);
+  if (mask.defined()) scores.add_(mask);
+  return scores.softmax(-1, at::kFloat).to(values.scalar_type()).matmul(values);
+}
+
+}  // namespace assay::libtorch

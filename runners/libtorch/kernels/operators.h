@@ -1,0 +1,40 @@
+// The decoder's arithmetic apart from its weight matrices, in portable ATen.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "runners/libtorch/aten.h"
+
+namespace assay::libtorch {
+
+enum class AttentionKernel : char { kEager, kSdpa };
+
+at::Tensor index_tensor(std::span<const std::int64_t> indices, at::Device device);
+
+// The slices of `tensor` along `dimension` that `indices` name. -1 is the last.
+at::Tensor pick(const at::Tensor& tensor, std::int64_t dimension, const at::Tensor& indices);
+
+// Over the last dimension, in float32 whatever the input's type.
+at::Tensor rms_norm(const at::Tensor& input, const at::Tensor& weight, double epsilon);
+
+// silu(first half) * second half, of the last dimension.
+at::Tensor gated_silu(const at::Tensor& gate_and_up);
+
+// Rotary positions for some rows, each [rows, 1, head width].
+struct Rotation {
+  at::Tensor cosine;
+  at::Tensor signed_sine;  // negated in its first half
+};
+
+// `frequencies` is float32, [head width / 2].
+Rotation make_rotation(const at::Tensor& positions, const at::Tensor& frequencies, at::ScalarType dtype);
+
+// `heads` is [batch, rows, heads, width].
+at::Tensor rotate(const at::Tensor& heads, const Rotation& rotation);
+
+// All are [batch, heads, rows or keys, width]. `mask` is added to the scores, and may be undefined.
+at::Tensor attend(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
+                  const at::Tensor& mask, double scale, AttentionKernel kernel);
+
+}  // namespace assay::libtorch

@@ -1,0 +1,30 @@
+#include "runners/libtorch/methods/baseline.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "harness/base/errors.h"
+
+namespace assay::libtorch {
+
+Generation generate_greedily(const Decoder& decoder, const Cache& prefix, std::span<const TokenId> pending,
+                             std::int64_t max_new_tokens, std::span<const TokenId> end_tokens) {
+  const std::int64_t prompt_length = prefix.length() + std::ssize(pending);
+  const std::int64_t most = std::min(max_new_tokens, decoder.architecture().context_length - prompt_length);
+  Cache cache = prefix.fork(1, std::ssize(pending) + most);
+  Generation generation;
+  while (std::ssize(generation.tokens) < most && !generation.stopped) {
+    const auto [logit, index] = decoder.logits(decoder.extend(pending, cache)).max(-1);
+    const auto token = static_cast<TokenId>(index.item<std::int64_t>());
+    if (!std::isfinite(logit.item<float>())) {
+      throw EnvironmentError("the logits of new token {} are not finite; try --dtype float32",
+                             generation.tokens.size() + 1);
+    }
+    generation.tokens.push_back(token);
+    generation.stopped = std::ranges::find(end_tokens, token) != end_tokens.end();
+    pending = std::span(generation.tokens).last(1);
+  }
+  return generation;
+}
+
+}  // namespace assay::libtorch

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "harness/protocol/tokens.h"
+#include "runners/libtorch/models/cache.h"
+#include "runners/libtorch/models/decoder.h"
+
+namespace assay::libtorch {
+
+struct Generation {
+  TokenIds tokens;
+  bool stopped = false;  // by an end token, which is the last of `tokens`
+};
+
+// Greedy tokens after the prompt, which is `prefix` and then `pending`. Prompt and tokens together never pass
+// the model's context. Throws EnvironmentError on logits that are not finite.
+Generation generate_greedily(const Decoder& decoder, const Cache& prefix, std::span<const TokenId> pending,
+                             std::int64_t max_new_tokens, std::span<const TokenId> end_tokens);
+
+}  // namespace assay::libtorch

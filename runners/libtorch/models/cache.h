@@ -1,0 +1,59 @@
+// What the layers remember of earlier tokens, allocated once.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "runners/libtorch/aten.h"
+#include "runners/libtorch/models/pass.h"
+
+namespace assay::libtorch {
+
+struct StoreShape {
+  std::int64_t heads = 0;
+  std::int64_t width = 0;
+  std::int64_t reach = std::numeric_limits<std::int64_t>::max();  // how far back a token looks
+};
+
+// Each layer has one store, [batch, heads, slots, width]. A pass writes all its rows, and the cache then
+// stands for the text that leads to the last of them. After the usable slots comes one of zeros, which
+// Ancestry::kNone picks.
+class Cache {
+ public:
+  Cache(std::vector<StoreShape> shapes, std::int64_t batch, std::int64_t capacity, at::TensorOptions options);
+  Cache(Cache&&) = default;
+  Cache& operator=(Cache&&) = default;
+  Cache(const Cache&) = delete;
+  Cache& operator=(const Cache&) = delete;
+  ~Cache() = default;
+
+  std::int64_t length() const { return trunk_length_ + std::ssize(branch_); }
+  std::int64_t batch() const { return batch_; }
+  std::int64_t bytes_per_slot() const;
+  const at::Tensor& store(std::size_t layer) const { return stores_[layer]; }
+
+  // Keeps the first `length` tokens, each in the slot of its position.
+  void rewind(std::int64_t length);
+
+  // Makes room for a pass's rows, which the layers then write.
+  void admit(const Ancestry& rows, std::int64_t count);
+
+  // `batch` copies of this one sequence, with `room` free slots. They hold only what later tokens can reach,
+  // so they cannot be rewound to before their present length.
+  Cache fork(std::int64_t batch, std::int64_t room) const;
+
+  // The part of each store that later tokens can reach, as views.
+  std::vector<at::Tensor> reachable() const;
+
+ private:
+  std::vector<StoreShape> shapes_;
+  std::int64_t batch_;
+  std::int64_t capacity_;
+  at::TensorOptions options_;
+  std::vector<at::Tensor> stores_;
+  std::int64_t trunk_length_ = 0;  // tokens that are in the slots of their positions
+  Indices branch_;                 // the slots of the rest, which move only if they are needed again
+};
+
+}  // namespace assay::libtorch

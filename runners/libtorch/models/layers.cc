@@ -1,0 +1,113 @@
+#include "runners/libtorch/models/layers.h"
+
+#include <cmath>
+
+namespace assay::libtorch {
+namespace {
+
+std::variant<Attention, Convolution> load_mixer(const LayerSpec& spec, const Architecture& model,
+                                                Weights& weights, AttentionKernel kernel) {
+  if (const auto* attention = std::get_if<AttentionSpec>(&spec.mixer)) {
+    return Attention(*attention, model, weights, kernel);
+  }
+  return Convolution(std::get<ConvolutionSpec>(spec.mixer), model, weights);
+}
+
+}  // namespace
+
+Attention::Attention(const AttentionSpec& spec, const Architecture& model, Weights& weights,
+                     AttentionKernel kernel)
+    : heads_(model.heads),
+      epsilon_(model.norm_epsilon),
+      kernel_(kernel),
+      query_key_value_(weights.linear({{spec.query, heads_.queries * heads_.width},
+                                       {spec.key, heads_.keys * heads_.width},
+                                       {spec.value, heads_.keys * heads_.width}},
+                                      model.width, spec.bias)),
+      output_(weights.linear({{spec.output, model.width}}, heads_.queries * heads_.width, spec.bias)) {
+  if (spec.query_norm.empty()) return;
+  head_norms_ =
+      at::cat({weights.tensor(spec.query_norm + ".weight", {heads_.width}).expand({heads_.queries, -1}),
+               weights.tensor(spec.key_norm + ".weight", {heads_.width}).expand({heads_.keys, -1})});
+}
+
+at::Tensor Attention::operator()(const at::Tensor& states, const LayerInput& input) const {
+  const at::Tensor heads = query_key_value_(states).unflatten(-1, {-1, heads_.width});
+  at::Tensor queries_and_keys = heads.narrow(2, 0, heads_.queries + heads_.keys);
+  if (head_norms_.defined()) queries_and_keys = rms_norm(queries_and_keys, head_norms_, epsilon_);
+  queries_and_keys = rotate(queries_and_keys, input.rotation);
+
+  const at::Tensor written = input.store.narrow(2, input.first_slot, states.size(1)).transpose(1, 2);
+  written.narrow(2, 0, heads_.keys).copy_(queries_and_keys.narrow(2, heads_.queries, heads_.keys));
+  written.narrow(2, heads_.keys, heads_.keys).copy_(heads.narrow(2, -heads_.keys, heads_.keys));
+  if (input.queries.count == 0) return {};
+  return output_(
+      attend_in_blocks(input.queries.select(queries_and_keys.narrow(2, 0, heads_.queries)), input));
+}
+
+// The query heads that share a key head become extra rows of it, so that no kernel has to repeat the keys.
+at::Tensor Attention::attend_in_blocks(const at::Tensor& queries, const LayerInput& input) const {
+  const at::Tensor grouped = queries.unflatten(2, {heads_.keys, -1}).transpose(1, 2);
+  const double scale = 1 / std::sqrt(static_cast<double>(heads_.width));
+  const at::Tensor mixed = at::empty(queries.sizes(), queries.options());
+  const at::Tensor grouped_mixed = mixed.unflatten(2, {heads_.keys, -1}).transpose(1, 2);
+  for (const Queries::Block& block : input.queries.blocks) {
+    const std::vector<at::Tensor> keys_and_values = input.store.narrow(2, 0, block.keys).chunk(2, 1);
+    const at::Tensor result = attend(grouped.narrow(2, block.first, block.count).flatten(2, 3),
+                                     keys_and_values[0], keys_and_values[1], block.mask, scale, kernel_);
+    grouped_mixed.narrow(2, block.first, block.count).copy_(result.unflatten(2, {block.count, -1}));
+  }
+  return mixed.flatten(2);
+}
+
+Convolution::Convolution(const ConvolutionSpec& spec, const Architecture& model, Weights& weights)
+    : input_(weights.linear({{spec.input, 3 * model.width}}, model.width, spec.bias)),
+      output_(weights.linear({{spec.output, model.width}}, model.width, spec.bias)),
+      taps_(weights.tensor(spec.taps + ".weight", {model.width, 1, model.convolution_taps})
+                .squeeze(1)
+                .t()
+                .contiguous()
+                .to(at::kFloat)),
+      bias_(spec.bias ? weights.tensor(spec.taps + ".bias", {model.width}) : at::Tensor()) {}
+
+// Each tap reads the query's own ancestor. The rows that lie before it may belong to another branch.
+at::Tensor Convolution::operator()(const at::Tensor& states, const LayerInput& input) const {
+  const std::vector<at::Tensor> parts = input_(states).chunk(3, -1);
+  const at::Tensor& input_gate = parts[0];
+  const at::Tensor& output_gate = parts[1];
+  const at::Tensor signal = input.store.squeeze(1);
+  signal.narrow(1, input.first_slot, states.size(1)).copy_(input_gate.mul(parts[2]));
+  if (input.queries.count == 0) return {};
+
+  const std::vector<at::Tensor>& history = input.queries.history;
+  const at::Tensor sum = pick(signal, 1, history[0]).mul(taps_[0]);
+  for (std::int64_t tap = 1; tap < taps_.size(0); ++tap)
+    sum.addcmul_(pick(signal, 1, history[tap]), taps_[tap]);
+  if (bias_.defined()) sum.add_(bias_);
+  return output_(sum.to(states.scalar_type()).mul_(input.queries.select(output_gate)));
+}
+
+Layer::Layer(const LayerSpec& spec, const Architecture& model, Weights& weights, AttentionKernel kernel)
+    : epsilon_(model.norm_epsilon),
+      mixer_norm_(weights.tensor(spec.mixer_norm + ".weight", {model.width})),
+      mixer_(load_mixer(spec, model, weights, kernel)),
+      feed_forward_norm_(weights.tensor(spec.feed_forward_norm + ".weight", {model.width})),
+      gate_and_up_(weights.linear({{spec.feed_forward.gate, spec.feed_forward.width},
+                                   {spec.feed_forward.up, spec.feed_forward.width}},
+                                  model.width, spec.feed_forward.bias)),
+      down_(weights.linear({{spec.feed_forward.down, model.width}}, spec.feed_forward.width,
+                           spec.feed_forward.bias)) {}
+
+StoreShape Layer::store_shape() const {
+  return std::visit([](const auto& mixer) { return mixer.store_shape(); }, mixer_);
+}
+
+at::Tensor Layer::operator()(const at::Tensor& states, const LayerInput& input) const {
+  const at::Tensor normed = rms_norm(states, mixer_norm_, epsilon_);
+  const at::Tensor mixed = std::visit([&](const auto& mixer) { return mixer(normed, input); }, mixer_);
+  if (!mixed.defined()) return {};
+  mixed.add_(input.queries.select(states));
+  return down_(gated_silu(gate_and_up_(rms_norm(mixed, feed_forward_norm_, epsilon_)))).add_(mixed);
+}
+
+}  // namespace assay::libtorch

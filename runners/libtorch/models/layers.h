@@ -1,0 +1,94 @@
+// The blocks that every architecture is made of. States are [batch, rows, width].
+#pragma once
+
+#include <cstdint>
+#include <variant>
+#include <vector>
+
+#include "runners/libtorch/aten.h"
+#include "runners/libtorch/kernels/linear.h"
+#include "runners/libtorch/kernels/operators.h"
+#include "runners/libtorch/models/architecture.h"
+#include "runners/libtorch/models/cache.h"
+#include "runners/libtorch/models/weights.h"
+
+namespace assay::libtorch {
+
+// The rows for which a layer gives a result, and what each of them may see. Made once for a pass.
+struct Queries {
+  struct Block {
+    std::int64_t first = 0;  // among the queries
+    std::int64_t count = 0;
+    std::int64_t keys = 0;  // no later slot is seen
+    at::Tensor mask;        // [count * query heads per key head, keys]; undefined if all are seen
+  };
+
+  at::Tensor rows;  // undefined for all of them
+  std::int64_t count = 0;
+  std::vector<Block> blocks;
+  std::vector<at::Tensor> history;  // for each convolution tap, oldest first, the slot that each query reads
+
+  at::Tensor select(const at::Tensor& states) const {
+    return rows.defined() ? pick(states, 1, rows) : states;
+  }
+};
+
+struct LayerInput {
+  const at::Tensor& store;  // the layer's part of the cache, to which every row is written
+  std::int64_t first_slot;
+  const Rotation& rotation;
+  const Queries& queries;
+};
+
+// A mixer lets rows see earlier ones. With no queries it only writes to the cache, and returns nothing.
+class Attention {
+ public:
+  Attention(const AttentionSpec& spec, const Architecture& model, Weights& weights, AttentionKernel kernel);
+
+  StoreShape store_shape() const { return {.heads = 2 * heads_.keys, .width = heads_.width}; }
+  at::Tensor operator()(const at::Tensor& states, const LayerInput& input) const;
+
+ private:
+  at::Tensor attend_in_blocks(const at::Tensor& queries, const LayerInput& input) const;
+
+  HeadShape heads_;
+  double epsilon_;
+  AttentionKernel kernel_;
+  Linear query_key_value_;
+  Linear output_;
+  at::Tensor head_norms_;  // a row for each query head and each key head, or undefined
+};
+
+class Convolution {
+ public:
+  Convolution(const ConvolutionSpec& spec, const Architecture& model, Weights& weights);
+
+  StoreShape store_shape() const { return {.heads = 1, .width = taps_.size(1), .reach = taps_.size(0) - 1}; }
+  at::Tensor operator()(const at::Tensor& states, const LayerInput& input) const;
+
+ private:
+  Linear input_;
+  Linear output_;
+  at::Tensor taps_;  // float32, [taps, width]
+  at::Tensor bias_;
+};
+
+class Layer {
+ public:
+  Layer(const LayerSpec& spec, const Architecture& model, Weights& weights, AttentionKernel kernel);
+
+  StoreShape store_shape() const;
+
+  // The new states of the queries; undefined if there are none.
+  at::Tensor operator()(const at::Tensor& states, const LayerInput& input) const;
+
+ private:
+  double epsilon_;
+  at::Tensor mixer_norm_;
+  std::variant<Attention, Convolution> mixer_;
+  at::Tensor feed_forward_norm_;
+  Linear gate_and_up_;
+  Linear down_;
+};
+
+}  // namespace assay::libtorch

@@ -1,0 +1,61 @@
+#include "runners/libtorch/models/pass.h"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+#include <stdexcept>
+
+namespace assay::libtorch {
+
+Pass Pass::run_of(std::int64_t start, std::int64_t rows) {
+  Pass pass{.positions = Indices(rows)};
+  std::iota(pass.positions.begin(), pass.positions.end(), start);
+  return pass;
+}
+
+Ancestry::Ancestry(const Indices& positions) : first_slot_(positions.at(0)), trunk_end_(first_slot_) {
+  std::int64_t previous_position = first_slot_ - 1;
+  for (const std::int64_t position : positions) {
+    const std::int64_t slot = slot_of(std::ssize(parents_));
+    if (position > previous_position + 1 || (position <= 0 && slot != 0)) {
+      throw std::logic_error("the rows of a pass are not one tree in depth-first order");
+    }
+    std::int64_t before = slot - 1;
+    for (std::int64_t up = previous_position; up >= position; --up) before = parent(before);
+    parents_.push_back(before);
+    if (position == slot) trunk_end_ = slot + 1;
+    previous_position = position;
+  }
+}
+
+std::int64_t Ancestry::parent(std::int64_t slot) const {
+  return on_trunk(slot) ? std::max(slot - 1, kNone) : parents_[slot - first_slot_];
+}
+
+void Ancestry::fill_mask(std::int64_t slot, std::span<float> mask) const {
+  std::ranges::fill(mask, -std::numeric_limits<float>::infinity());
+  for (; !on_trunk(slot); slot = parent(slot)) mask[slot] = 0;
+  std::fill_n(mask.begin(), slot + 1, 0.0F);
+}
+
+Indices Ancestry::last_branch() const {
+  Indices slots;
+  for (std::int64_t slot = slot_of(std::ssize(parents_) - 1); !on_trunk(slot); slot = parent(slot)) {
+    slots.push_back(slot);
+  }
+  std::ranges::reverse(slots);
+  return slots;
+}
+
+std::int64_t Ancestry::trunk_length() const {
+  std::int64_t slot = slot_of(std::ssize(parents_) - 1);
+  while (!on_trunk(slot)) slot = parent(slot);
+  return slot + 1;
+}
+
+std::int64_t even_piece(std::int64_t count, std::int64_t most) {
+  const std::int64_t pieces = std::max<std::int64_t>(1, (count + most - 1) / most);
+  return (count + pieces - 1) / pieces;
+}
+
+}  // namespace assay::libtorch

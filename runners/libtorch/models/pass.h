@@ -1,0 +1,58 @@
+// The tokens of one trip through the layers, and which of them may see which.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "harness/protocol/tokens.h"
+
+namespace assay::libtorch {
+
+using Indices = std::vector<std::int64_t>;
+
+// Rows are the nodes of a tree in depth-first order, so positions alone give its shape: a row follows the
+// nearest earlier row whose position is one less, or else the cached token at that position. Plain text is
+// the tree with one branch.
+struct Pass {
+  TokenIds tokens;    // one for each row, for each sequence of the cache in turn
+  Indices positions;  // one for each row
+  Indices outputs;    // ascending: the rows whose final state is wanted
+
+  // `rows` consecutive positions from `start`, with no tokens or outputs yet.
+  static Pass run_of(std::int64_t start, std::int64_t rows);
+};
+
+// Where a pass lies in the cache. The tokens before its first row are in the slots of their positions, and
+// its rows take the slots after them.
+class Ancestry {
+ public:
+  static constexpr std::int64_t kNone = -1;
+
+  explicit Ancestry(const Indices& positions);
+
+  std::int64_t slot_of(std::int64_t row) const { return first_slot_ + row; }
+
+  // The slot of the token before the one in `slot`; kNone before the first token, and before kNone.
+  std::int64_t parent(std::int64_t slot) const;
+
+  // Whether the token in `slot` follows every slot before it.
+  bool on_trunk(std::int64_t slot) const { return slot < trunk_end_; }
+
+  // Sets 0 for `slot` and its ancestors, and minus infinity for the others.
+  void fill_mask(std::int64_t slot, std::span<float> mask) const;
+
+  // The path to the last row: every slot before trunk_length(), then these.
+  Indices last_branch() const;
+  std::int64_t trunk_length() const;
+
+ private:
+  std::int64_t first_slot_;
+  std::int64_t trunk_end_;
+  Indices parents_;  // by row
+};
+
+// The size of the fewest equal pieces, none over `most`, that cover `count`.
+std::int64_t even_piece(std::int64_t count, std::int64_t most);
+
+}  // namespace assay::libtorch

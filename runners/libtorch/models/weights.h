@@ -1,0 +1,48 @@
+// Turns a checkpoint's named tensors into tensors on the device, and accounts for every one of them.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "runners/libtorch/aten.h"
+#include "runners/libtorch/kernels/linear.h"
+#include "runners/libtorch/models/safetensors.h"
+
+namespace assay::libtorch {
+
+// Every failure is an InputError that names the tensor. What is returned does not refer to the files.
+class Weights {
+ public:
+  struct Projection {
+    std::string name;
+    std::int64_t outputs = 0;
+  };
+
+  Weights(const std::filesystem::path& folder, at::TensorOptions options, MatrixKernel kernel);
+
+  at::Tensor tensor(const std::string& name, at::IntArrayRef shape);
+
+  // One tensor that the file may hold under either name, or under both if they are equal.
+  at::Tensor tied_tensor(const std::string& name, const std::string& other_name, at::IntArrayRef shape);
+
+  // Projections of the same input as one product, their outputs side by side.
+  Linear linear(const std::vector<Projection>& projections, std::int64_t inputs, bool bias);
+
+  // A tensor that nothing asked for means that the file holds another model than the config describes.
+  void reject_unused() const;
+
+  // The types in which the tensors read so far were stored: "BF16".
+  std::string stored_types() const;
+
+ private:
+  std::filesystem::path folder_;
+  Checkpoint checkpoint_;
+  at::TensorOptions options_;
+  MatrixKernel kernel_;
+  std::set<std::string> used_;
+};
+
+}  // namespace assay::libtorch

@@ -1,0 +1,206 @@
+#include "runners/libtorch/runner.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "harness/base/errors.h"
+#include "harness/base/stopwatch.h"
+#include "harness/base/strings.h"
+#include "harness/provenance/inventory.h"
+#include "harness/provenance/model_files.h"
+#include "runners/libtorch/devices.h"
+#include "runners/libtorch/methods/baseline.h"
+#include "runners/libtorch/methods/device_checks.h"
+#include "runners/libtorch/methods/prefix_cache.h"
+#include "runners/libtorch/methods/scoring.h"
+#include "runners/libtorch/models/decoder.h"
+
+namespace assay::libtorch {
+namespace {
+
+constexpr std::int64_t kPrefixCacheBytes = std::int64_t{1} << 30;
+constexpr int kMostThreads = 4096;
+
+template <typename T>
+T choose(std::string_view setting, const std::string& name, const std::map<std::string, T>& choices) {
+  if (const auto found = choices.find(name); found != choices.end()) return found->second;
+  std::vector<std::string> known;
+  known.reserve(choices.size());
+  for (const auto& choice : choices) known.push_back(choice.first);
+  throw InputError("unknown {} \"{}\"{}", setting, name, suggestion_or_list(name, known));
+}
+
+const char* default_dtype(at::Device device) {
+  if (device.is_cuda()) return "bfloat16";
+  return device.is_mps() ? "float16" : "float32";
+}
+
+DecoderOptions decoder_options(const Execution& execution, at::Device device) {
+  DecoderOptions options{.device = device, .limits = device.is_cpu() ? Limits{} : kGpuLimits};
+  options.dtype =
+      choose<at::ScalarType>("dtype", execution.dtype,
+                             {{"float32", at::kFloat}, {"bfloat16", at::kBFloat16}, {"float16", at::kHalf}});
+  options.attention =
+      choose<AttentionKernel>("attention", execution.attention,
+                              {{"eager", AttentionKernel::kEager}, {"sdpa", AttentionKernel::kSdpa}});
+  options.matrices = choose<MatrixKernel>(
+      "kernels", execution.kernels,
+      {{"tuned", tuned_matrix_kernel(device, options.dtype)}, {"reference", MatrixKernel::kPlain}});
+  return options;
+}
+
+void validate_ids(const TokenIds& ids, std::string_view where, const Architecture& model) {
+  for (const TokenId id : ids) {
+    if (id >= 0 && id < model.vocabulary_size) continue;
+    throw InputError(
+        "{} holds the token id {}, but the model's vocabulary has {}; use the model's own tokenizer", where,
+        id, counted(model.vocabulary_size, "token"));
+  }
+}
+
+void validate_prompt(const Prompt& prompt, const Architecture& model) {
+  if (prompt.ids.empty()) throw InputError("the prompt is empty");
+  if (prompt.prefix_length >= prompt.ids.size()) {
+    throw InputError("the prompt's prefix_length is {}, which is not less than its {}", prompt.prefix_length,
+                     counted(prompt.ids.size(), "token"));
+  }
+  if (std::ssize(prompt.ids) > model.context_length) {
+    throw InputError(
+        "the prompt has {} tokens and the model's context holds {}; shorten it or use another model",
+        prompt.ids.size(), model.context_length);
+  }
+  validate_ids(prompt.ids, "the prompt", model);
+}
+
+void validate_candidates(const ScoreRequest& request, const Architecture& model) {
+  for (const auto& [context, value] : request.candidates) {
+    if (value.empty()) throw InputError("a candidate has no value tokens");
+    validate_ids(context, "a candidate", model);
+    validate_ids(value, "a candidate", model);
+    const std::size_t length = request.prompt.ids.size() + context.size() + value.size();
+    if (std::cmp_greater(length, model.context_length)) {
+      throw InputError(
+          "the prompt and a candidate have {} tokens and the model's context holds {}; shorten "
+          "them or use another model",
+          length, model.context_length);
+    }
+  }
+}
+
+}  // namespace
+
+struct Runner::Model {
+  Decoder decoder;
+  bool keeps_prefixes = false;
+  Cache no_prefix = decoder.empty_cache(0);
+  PrefixCache prefixes{kPrefixCacheBytes};
+
+  // Every method starts here, so that the prefix cache and the clock treat them alike. Returns milliseconds.
+  template <typename Method>
+  double timed(const Prompt& prompt, const Method& method) {
+    synchronize(decoder.options().device);
+    const Stopwatch stopwatch;
+    const std::span ids(prompt.ids);
+    const std::size_t kept = keeps_prefixes ? prompt.prefix_length : 0;
+    method(kept > 0 ? prefixes.state_after(decoder, ids.first(kept)) : no_prefix, ids.subspan(kept));
+    synchronize(decoder.options().device);
+    return stopwatch.elapsed_ms();
+  }
+};
+
+Runner::Runner() = default;
+Runner::~Runner() = default;
+
+Reply Runner::answer(const Request& request) {
+  const c10::InferenceMode no_gradients;
+  try {
+    return std::visit([&](const auto& alternative) { return Reply(reply_to(alternative)); }, request);
+  } catch (const c10::Error& error) {
+    throw EnvironmentError("LibTorch failed: {}", trim(error.what_without_backtrace()));
+  }
+}
+
+Runner::Model& Runner::model() {
+  if (!model_) throw InputError("no model is loaded; send \"load\" first");
+  return *model_;
+}
+
+HelloReply Runner::reply_to(const HelloRequest& /*request*/) {
+  HelloReply reply{
+      .runner = "libtorch", .methods = {"baseline", "constrained", "forked"}, .inventory = take_inventory()};
+  reply.devices = survey_devices(reply.inventory.hardware);
+  return reply;
+}
+
+LoadReply Runner::reply_to(const LoadRequest& request) {
+  model_.reset();
+  LoadReply reply{.execution = request.execution};
+  Execution& execution = reply.execution;
+  if (execution.threads < 0 || execution.threads > kMostThreads) {
+    throw InputError("threads must be from 0 to {}, not {}", kMostThreads, execution.threads);
+  }
+  const Hardware hardware = detect_hardware();
+  const ChosenDevice chosen = choose_device(execution.device, hardware);
+  execution.device = chosen.name;
+  if (execution.dtype == "auto") execution.dtype = default_dtype(chosen.device);
+  if (execution.threads == 0) execution.threads = std::max(1, hardware.usable_cores);
+  const DecoderOptions options = decoder_options(execution, chosen.device);
+  reply.details = prepare_device(chosen.device, execution.threads);
+  reply.warnings = chosen.warnings;
+
+  reply.model_files = digest_model_files(request.model, ModelParts::kAll);
+  Decoder decoder = Decoder::load(request.model, options);
+  reply.architecture = decoder.architecture().name;
+  reply.context_length = decoder.architecture().context_length;
+  reply.vocabulary_size = decoder.architecture().vocabulary_size;
+  reply.details["checkpoint_dtype"] = decoder.stored_types();
+  reply.details["weight_storage"] = execution.dtype;
+  reply.details["matrix_kernels"] = describe(options.matrices, options.device);
+  reply.inventory = take_inventory();
+  model_ = std::make_unique<Model>(Model{std::move(decoder), execution.prefix_cache});
+  return reply;
+}
+
+CheckReply Runner::reply_to(const CheckRequest& /*request*/) { return {check_device(model().decoder)}; }
+
+GenerateReply Runner::reply_to(const GenerateRequest& request) {
+  const Decoder& decoder = model().decoder;
+  validate_prompt(request.prompt, decoder.architecture());
+  if (request.max_new_tokens < 1) {
+    throw InputError("max_new_tokens must be at least 1, not {}", request.max_new_tokens);
+  }
+  Generation generation;
+  const double elapsed =
+      model().timed(request.prompt, [&](const Cache& prefix, std::span<const TokenId> pending) {
+        generation = generate_greedily(decoder, prefix, pending, request.max_new_tokens, request.end_tokens);
+      });
+  return {std::move(generation.tokens), generation.stopped ? "stop" : "length", elapsed};
+}
+
+ScoreReply Runner::reply_to(const ScoreRequest& request) {
+  const Decoder& decoder = model().decoder;
+  const auto score = choose<decltype(&score_by_tree)>(
+      "scoring method", request.method, {{"constrained", score_by_tree}, {"forked", score_by_forking}});
+  validate_prompt(request.prompt, decoder.architecture());
+  validate_candidates(request, decoder.architecture());
+
+  ScoreReply reply;
+  reply.inference_ms =
+      model().timed(request.prompt, [&](const Cache& prefix, std::span<const TokenId> pending) {
+        reply.log_likelihoods = score(decoder, prefix, pending, request.candidates).log_likelihoods;
+      });
+  if (!std::ranges::all_of(reply.log_likelihoods, [](double value) { return std::isfinite(value); })) {
+    throw EnvironmentError("a candidate's log-likelihood is not finite; try --dtype float32");
+  }
+  return reply;
+}
+
+}  // namespace assay::libtorch

@@ -1,0 +1,36 @@
+// Answers the protocol's requests on LibTorch.
+#pragma once
+
+#include <memory>
+
+#include "harness/protocol/wire.h"
+
+namespace assay::libtorch {
+
+// Holds the model of the last load. For one thread.
+class Runner {
+ public:
+  Runner();
+  Runner(const Runner&) = delete;
+  Runner& operator=(const Runner&) = delete;
+  ~Runner();
+
+  // A bad request or model is an InputError, and a failing device an EnvironmentError. After either, the
+  // runner still works, though a failed load leaves it without a model.
+  Reply answer(const Request& request);
+
+ private:
+  struct Model;
+
+  static HelloReply reply_to(const HelloRequest& request);
+  LoadReply reply_to(const LoadRequest& request);
+  CheckReply reply_to(const CheckRequest& request);
+  GenerateReply reply_to(const GenerateRequest& request);
+  ScoreReply reply_to(const ScoreRequest& request);
+
+  Model& model();
+
+  std::unique_ptr<Model> model_;
+};
+
+}  // namespace assay::libtorch
