@@ -10,13 +10,11 @@
 #include <string_view>
 
 #include "harness/protocol/tokens.h"
+#include "harness/text/chat_template.h"  // IWYU pragma: export
 #include "harness/text/tokenizer.h"
 #include "harness/text/turns.h"
 
 namespace assay {
-
-// What a chat template is told that today is, so that a prompt is the same on every day.
-inline constexpr std::string_view kTemplateDate = "2025-01-01";
 
 // Cheap to copy, and safe to share between threads.
 class ModelText {
@@ -29,7 +27,7 @@ class ModelText {
   Prompt encode_prompt(std::span<const Turn> turns, std::string_view prefill) const;
 
   const Tokenizer& tokenizer() const;
-  const TokenIds& end_tokens() const;                  // never empty
+  const TokenIds& end_tokens() const;                  // ascending, and never empty
   std::optional<std::int64_t> context_length() const;  // from config.json
   const std::string& tokenizer_sha256() const;         // of tokenizer.json
   const std::string& template_sha256() const;          // of the template's text

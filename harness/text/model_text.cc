@@ -1,0 +1,181 @@
+#include "harness/text/model_text.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <charconv>
+#include <utility>
+#include <vector>
+
+#include "harness/base/errors.h"
+#include "harness/base/files.h"
+#include "harness/base/json.h"
+#include "harness/provenance/sha256.h"
+#include "harness/text/text_settings.h"
+
+namespace assay {
+namespace {
+
+struct MarkedText {
+  std::string text;
+  std::vector<TextRange> ordinary;
+};
+
+// Carries pieces of the user's text through a template as numbers, which trimming, escaping and a change of
+// case all leave alone, so that they can be found on the other side.
+class StandIns {
+ public:
+  explicit StandIns(std::span<const Turn> turns) {
+    const auto holds_mark = [&](const Turn& turn) { return turn.content.find(mark_) != std::string::npos; };
+    // The first digit occurs only once in the mark, so digits beside a mark cannot make a false one.
+    for (int attempt = 0; std::ranges::any_of(turns, holds_mark); ++attempt) {
+      mark_ = fmt::format("{}{:011o}", kFirstMark, attempt);
+    }
+  }
+
+  // Occurs in no turn.
+  const std::string& mark() const { return mark_; }
+
+  std::string hide(std::string_view text, std::span<const TextRange> ranges) {
+    std::string hidden;
+    std::size_t done = 0;
+    for (const TextRange& range : ranges) {
+      hidden += text.substr(done, range.begin - done);
+      hidden += fmt::format("{}{:0{}}", mark_, pieces_.size(), kIndexDigits);
+      pieces_.emplace_back(text.substr(range.begin, range.end - range.begin));
+      done = range.end;
+    }
+    return hidden += text.substr(done);
+  }
+
+  MarkedText restore(std::string_view text) const {
+    MarkedText restored;
+    for (std::size_t at = text.find(mark_); at != std::string_view::npos; at = text.find(mark_)) {
+      const std::string_view digits = text.substr(at + mark_.size(), kIndexDigits);
+      std::size_t index = pieces_.size();
+      std::from_chars(digits.data(), digits.data() + digits.size(), index);
+      if (index >= pieces_.size()) break;
+      restored.text += text.substr(0, at);
+      restored.ordinary.push_back({restored.text.size(), restored.text.size() + pieces_[index].size()});
+      restored.text += pieces_[index];
+      text.remove_prefix(at + mark_.size() + digits.size());
+    }
+    restored.text += text;
+    return restored;
+  }
+
+ private:
+  static constexpr std::string_view kFirstMark = "9317508462031875";
+  static constexpr int kIndexDigits = 10;
+
+  std::string mark_{kFirstMark};
+  std::vector<std::string> pieces_;
+};
+
+Json template_variables(const TextSettings& settings) {
+  Json variables = {{"add_generation_prompt", true},
+                    {"enable_thinking", false},
+                    {"tools", nullptr},
+                    {"documents", nullptr}};
+  for (const auto& [name, spelling] : settings.special_tokens) variables[name] = spelling;
+  return variables;
+}
+
+// All the text that the template can write by itself.
+std::string markup_of(const TextSettings& settings) {
+  std::string markup = settings.chat_template;
+  for (const auto& [name, spelling] : settings.special_tokens) markup += "\n" + spelling;
+  return markup;
+}
+
+TokenIds all_end_tokens(const fs::path& folder, const TextSettings& settings, const Tokenizer& tokenizer) {
+  TokenIds ids = settings.end_tokens;
+  if (const auto named = settings.special_tokens.find("eos_token"); named != settings.special_tokens.end()) {
+    if (const std::optional<TokenId> id = tokenizer.find_id(named->second)) ids.push_back(*id);
+  }
+  if (ids.empty()) {
+    throw InputError("{}: the model names no end token. Set \"eos_token_id\" in its generation_config.json",
+                     folder.string());
+  }
+  std::ranges::sort(ids);
+  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  return ids;
+}
+
+}  // namespace
+
+struct ModelText::State {
+  Tokenizer tokenizer;
+  ChatTemplate chat_template;
+  Json variables;
+  TokenIds end_tokens;
+  std::optional<std::int64_t> context_length;
+  std::string tokenizer_sha256;
+  std::string template_sha256;
+};
+
+ModelText::ModelText(const fs::path& model_folder) {
+  const fs::path tokenizer_file = model_folder / "tokenizer.json";
+  // First, so that a folder that is no model at all is not said to lack a template.
+  const FileDigest digest = digest_file(tokenizer_file);
+  const TextSettings settings = read_text_settings(model_folder);
+  const Tokenizer loaded(tokenizer_file, markup_of(settings));
+  state_ = std::make_shared<const State>(State{
+      .tokenizer = loaded,
+      .chat_template = ChatTemplate(settings.chat_template, settings.template_file.string()),
+      .variables = template_variables(settings),
+      .end_tokens = all_end_tokens(model_folder, settings, loaded),
+      .context_length = settings.context_length,
+      .tokenizer_sha256 = digest.sha256,
+      .template_sha256 = sha256(settings.chat_template),
+  });
+}
+
+Prompt ModelText::encode_prompt(std::span<const Turn> turns, std::string_view prefill) const {
+  if (turns.empty()) throw InputError("a prompt needs at least one turn");
+  StandIns stand_ins(turns);
+  Json variables = state_->variables;
+  Json& messages = variables["messages"];
+  for (const Turn& turn : turns) {
+    const std::vector<TextRange> spelled = state_->tokenizer.find_control_tokens(turn.content);
+    messages.push_back({{"role", turn.role}, {"content", stand_ins.hide(turn.content, spelled)}});
+  }
+  const std::string rendered = state_->chat_template.render(variables);
+
+  // The context starts where a second rendering puts a mark in its place, or where the two part before that.
+  messages.back()["content"] = stand_ins.mark() + "x";
+  std::string before = state_->chat_template.render(variables);
+  const std::size_t mark_at =
+      std::min(before.find(stand_ins.mark() + "x"), before.find(stand_ins.mark() + "X"));
+  if (mark_at == std::string::npos) {
+    throw InputError(
+        "{}: the chat template leaves out the user's text. Use a template that prints \"content\"",
+        state_->chat_template.origin());
+  }
+  before.resize(mark_at);
+  before.erase(std::ranges::mismatch(before, rendered).in1, before.end());
+  const std::size_t context_start = stand_ins.restore(before).text.size();
+
+  MarkedText prompt = stand_ins.restore(rendered);
+  prompt.text += prefill;
+  const std::vector<Token> tokens = state_->tokenizer.encode_markup(prompt.text, prompt.ordinary);
+  if (tokens.empty()) {
+    throw InputError("{}: the chat template gives an empty prompt", state_->chat_template.origin());
+  }
+  const auto in_context = std::find_if(tokens.begin(), tokens.end() - 1,
+                                       [&](const Token& token) { return token.range.end > context_start; });
+  return {.ids = ids_of(tokens), .prefix_length = static_cast<std::size_t>(in_context - tokens.begin())};
+}
+
+const Tokenizer& ModelText::tokenizer() const { return state_->tokenizer; }
+const TokenIds& ModelText::end_tokens() const { return state_->end_tokens; }
+std::optional<std::int64_t> ModelText::context_length() const { return state_->context_length; }
+const std::string& ModelText::tokenizer_sha256() const { return state_->tokenizer_sha256; }
+const std::string& ModelText::template_sha256() const { return state_->template_sha256; }
+
+std::string input_sha256(std::span<const TokenId> ids) {
+  return sha256(fmt::format("[{}]", fmt::join(ids, ",")));
+}
+
+}  // namespace assay

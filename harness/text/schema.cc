@@ -1,0 +1,66 @@
+#include "harness/text/schema.h"
+
+#include <string>
+#include <utility>
+
+#include "harness/base/errors.h"
+#include "harness/base/strings.h"
+#include "harness/text/bridge/bridge.h"
+
+namespace assay {
+
+using bridge::bytes;
+using bridge::into;
+
+void validate_schema(const Json& schema) {
+  std::string fault_text;
+  std::string error;
+  if (!assay_schema_check(bytes(dump_compact(schema)), into(fault_text), into(error))) {
+    throw InputError("the schema is invalid at #: {}", error);
+  }
+  if (fault_text.empty()) return;
+
+  const Json fault = parse_json(fault_text, "the schema's fault");
+  const std::string path = fault.at("path");
+  std::string message = abbreviate(fault.at("message").get<std::string>(), 200);
+  // The library's message for this common slip describes the meta-schema and not the cure.
+  if (path.ends_with("/type") && message.find("'anyOf'") != std::string::npos) {
+    message = fmt::format(
+        "{} is not one of object, array, string, integer, number, boolean and null, or a list of them",
+        abbreviate(dump_spaced(schema.at(Json::json_pointer(path))), 80));
+  }
+  throw InputError("the schema is invalid at #{}: {}. Correct it to follow JSON Schema draft 2020-12", path,
+                   message);
+}
+
+struct SchemaValidator::Compiled {
+  std::unique_ptr<AssaySchema, decltype(&assay_schema_free)> schema;
+};
+
+SchemaValidator::SchemaValidator(const Json& schema) {
+  // Every schema is read as draft 2020-12, whichever draft it names.
+  Json own = schema;
+  if (own.is_object() && own.contains("$schema") && own["$schema"].is_string()) own.erase("$schema");
+
+  std::string error;
+  Compiled compiled{{assay_schema_new(bytes(dump_compact(own)), into(error)), assay_schema_free}};
+  if (!compiled.schema) {
+    validate_schema(schema);
+    throw InputError(
+        "the schema is unsupported: {}. Each \"$ref\" must point into the schema itself, as in "
+        "\"#/$defs/name\", and each pattern must be a regular expression",
+        abbreviate(replace_all(error, "Invalid", "Bad"), 300));
+  }
+  compiled_ = std::make_shared<const Compiled>(std::move(compiled));
+}
+
+bool SchemaValidator::accepts(std::string_view json_text) const {
+  bool accepted = false;
+  std::string error;
+  if (!assay_schema_accepts(compiled_->schema.get(), bytes(json_text), &accepted, into(error))) {
+    throw InputError("an answer cannot be checked against the schema: {}", error);
+  }
+  return accepted;
+}
+
+}  // namespace assay
