@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cstdint>
 #include <limits>
@@ -17,10 +16,10 @@
 namespace assay {
 namespace {
 
-constexpr std::array kKernelInstructionSets = {
-    "avx",         "avx2",        "fma",      "f16c",     "avx_vnni", "avx512f", "avx512_vnni",
-    "avx512_bf16", "avx512_fp16", "amx_bf16", "amx_fp16", "amx_int8", "asimd",   "asimdhp",
-    "asimddp",     "bf16",        "i8mm",     "sve",      "sve2",     "sme"};
+// Those that choose kernels. They are kept apart because "sme" on x86 is memory encryption.
+constexpr std::string_view kX86InstructionSets =
+    "avx avx2 fma f16c avx_vnni avx512f avx512_vnni avx512_bf16 avx512_fp16 amx_bf16 amx_fp16 amx_int8";
+constexpr std::string_view kArmInstructionSets = "asimd asimdhp asimddp bf16 i8mm sve sve2 sme";
 
 constexpr std::int64_t kNoQuota = std::numeric_limits<std::int64_t>::max();
 
@@ -90,7 +89,8 @@ CpuModel read_cpu_model(const fs::path& root) {
   const std::string_view x86_flags = value_of(cpuinfo, "flags");
   const std::vector<std::string_view> flags =
       split(x86_flags.empty() ? value_of(cpuinfo, "Features") : x86_flags, ' ');
-  for (const char* name : kKernelInstructionSets) {
+  for (const std::string_view name :
+       split(x86_flags.empty() ? kArmInstructionSets : kX86InstructionSets, ' ')) {
     if (std::ranges::count(flags, name) > 0) model.instruction_sets.emplace_back(name);
   }
   return model;

@@ -1,0 +1,86 @@
+#include "harness/provenance/inventory.h"
+
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include "harness/provenance/linux_cpu.h"
+#include "harness/provenance/redact.h"
+#include "tests/support/folders.h"
+
+namespace assay {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::Field;
+
+// Four cores of two threads each; cpu N shares its core with cpu N + 4.
+class UsableCores : public testing::Test {
+ protected:
+  UsableCores() {
+    for (int cpu = 0; cpu < 8; ++cpu) {
+      root_.write(fmt::format("sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", cpu),
+                  fmt::format("{},{}\n", cpu % 4, (cpu % 4) + 4));
+    }
+  }
+  int with_all_threads() const { return count_usable_cores(root_.path(), {0, 1, 2, 3, 4, 5, 6, 7}); }
+
+  TempFolder root_;
+};
+
+TEST_F(UsableCores, TwoThreadsOfOneCoreCountOnce) {
+  EXPECT_EQ(with_all_threads(), 4);
+  EXPECT_EQ(count_usable_cores(root_.path(), {1, 5}), 1);
+  EXPECT_EQ(count_usable_cores(root_.path(), {0, 1}), 2);
+}
+
+TEST_F(UsableCores, AQuotaOnAParentGroupCounts) {
+  root_.write("proc/self/cgroup", "0::/jobs/17\n");
+  root_.write("sys/fs/cgroup/jobs/17/cpu.max", "max 100000\n");
+  EXPECT_EQ(with_all_threads(), 4);
+  root_.write("sys/fs/cgroup/jobs/cpu.max", "250000 100000\n");
+  EXPECT_EQ(with_all_threads(), 2);
+}
+
+TEST_F(UsableCores, AVersion1QuotaCountsAndHalfACoreIsStillOne) {
+  root_.write("proc/self/cgroup", "5:cpuset:/\n4:cpu,cpuacct:/docker/abc\n");
+  root_.write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n");
+  root_.write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "-1\n");
+  EXPECT_EQ(with_all_threads(), 4);
+  root_.write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "50000\n");
+  EXPECT_EQ(with_all_threads(), 1);
+}
+
+TEST(LinuxCpu, NoProcAndNoSysIsNoError) {
+  const TempFolder root;
+  EXPECT_EQ(count_usable_cores(root.path(), {0, 1, 2}), 3);
+  EXPECT_EQ(read_cpu_model(root.path()).name, "");
+}
+
+TEST(LinuxCpu, FlagsAreMatchedWhole) {
+  const TempFolder root;
+  root.write("proc/cpuinfo",
+             "model\t\t: 85\nmodel name\t: Some CPU @ 2GHz\nflags\t\t: fpu avx512_bf16 avx2 fma4 sme\n");
+  EXPECT_EQ(read_cpu_model(root.path()).name, "Some CPU @ 2GHz");
+  EXPECT_THAT(read_cpu_model(root.path()).instruction_sets, ElementsAre("avx2", "avx512_bf16"));
+
+  root.write("proc/cpuinfo", "Features\t: fp asimd bf16 sme\nCPU implementer\t: 0x41\nCPU part\t: 0xd4f\n");
+  EXPECT_EQ(read_cpu_model(root.path()).name, "Arm implementer 0x41 part 0xd4f");
+  EXPECT_THAT(read_cpu_model(root.path()).instruction_sets, ElementsAre("asimd", "bf16", "sme"));
+}
+
+TEST(Inventory, DescribesThisProgramAndHoldsNothingPrivate) {
+  const Inventory inventory = take_inventory();
+  EXPECT_GE(inventory.hardware.usable_cores, 1);
+  EXPECT_LE(inventory.hardware.usable_cores, inventory.hardware.logical_cores);
+  EXPECT_GT(inventory.hardware.memory_bytes, 1U << 28U);
+  EXPECT_THAT(inventory.software.libraries, Contains(testing::StartsWith("libcrypto.")));
+  EXPECT_THAT(inventory.software.packages, Contains(Field(&Package::name, "tokenizers")));
+  EXPECT_THAT(inventory.software.compiler, testing::ContainsRegex("[A-Za-z]+ [0-9]+"));
+  EXPECT_THAT(dump_compact(inventory.software), testing::Not(testing::HasSubstr("/")));
+  EXPECT_EQ(Redactor().json(inventory), Json(inventory));
+  EXPECT_EQ(Json(inventory).get<Inventory>().software, inventory.software);
+}
+
+}  // namespace
+}  // namespace assay
