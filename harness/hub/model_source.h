@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "harness/hub/hub_settings.h"
 #include "harness/provenance/model_files.h"
 
 namespace assay {
@@ -29,5 +30,11 @@ LocalModel fetch_model(std::string_view model, ModelParts parts, const DownloadP
 
 // The same from what is on this machine alone: never uses the network.
 std::optional<LocalModel> find_local_model(std::string_view model, ModelParts parts);
+
+// Both again, with settings that do not come from the environment.
+LocalModel fetch_model(std::string_view model, ModelParts parts, const DownloadProgress& progress,
+                       const HubSettings& settings);
+std::optional<LocalModel> find_local_model(std::string_view model, ModelParts parts,
+                                           const HubSettings& settings);
 
 }  // namespace assay
