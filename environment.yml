@@ -1,12 +1,13 @@
-# Builds, runs and tests assay on Linux without a GPU. environments/ holds the other platforms.
+# Builds, runs and tests assay on Linux without a GPU. environments/ holds what other platforms change.
+# The launcher reads the marks: [runner] waits until a command needs a model, [linux] is left out on macOS.
 name: assay
 channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - libtorch=2.14.1=cpu_mkl*
-  - onednn=3.13
-  - gxx_linux-64=15
+  - libtorch=2.14.1=cpu_mkl*  # [runner]
+  - onednn=3.13  # [runner] [linux]
+  - gxx_linux-64=15  # [linux]
   - cmake=4.4
   - ninja=1.13
   - ccache=4.14

@@ -1,0 +1,14 @@
+# One test for each test_* function of the script.
+set(script ${CMAKE_CURRENT_SOURCE_DIR}/launcher_test.sh)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
+file(STRINGS ${script} names REGEX "^test_[a-z0-9_]+\\(\\) {$")
+list(TRANSFORM names REPLACE "^test_([a-z0-9_]+).*" "\\1")
+foreach(name IN LISTS names)
+  add_test(NAME launcher.${name} COMMAND bash ${script} ${name})
+  set_tests_properties(launcher.${name} PROPERTIES TIMEOUT 120)
+endforeach()
+
+find_package(Python3 3.9 QUIET COMPONENTS Interpreter)
+if(Python3_FOUND)
+  add_test(NAME launcher.tidy_cache COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tidy_test.py)
+endif()

@@ -1,0 +1,259 @@
+#!/usr/bin/env bash
+# usage: launcher_test.sh [NAME]
+# Tests tools/assay and tools/test in a scratch checkout, with fakes for conda, CMake and Ninja.
+set -euo pipefail
+
+here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+
+set_up() {
+  SCENE=$(cd "$(mktemp -d)" && pwd -P)
+  trap 'rm -rf "$SCENE"' EXIT
+  checkout="$SCENE/my checkout"
+  mkdir -p "$checkout"/{cmake,docs,harness/text/bridge,runners} "$SCENE/bin"
+  cp -R "$here"/../../{tools,environment.yml,environments} "$checkout"
+  touch "$checkout"/{CMakeLists.txt,harness/a.cc,harness/text/bridge/lib.rs} "$SCENE/calls"
+  cp "$here/fake_tool.sh" "$SCENE"
+  ln -s "$SCENE/fake_tool.sh" "$SCENE/bin/micromamba"
+  ln -s "$SCENE/fake_tool.sh" "$SCENE/bin/uname"
+  unset CONDA_PREFIX CONDA_OVERRIDE_CUDA XDG_CACHE_HOME ASSAY_JOBS "${!GIT_@}"
+  export SCENE PATH=$SCENE/bin:$PATH HOME=$SCENE/home ASSAY_CACHE=$SCENE/cache ASSAY_BACKEND=cpu
+  cd "$SCENE"
+  exec </dev/null
+}
+
+fail() {
+  echo "FAILED: $*"
+  tail -n 40 "$SCENE"/{calls,out,err}
+  exit 1
+}
+
+# exits CODE COMMAND...: keeps the command's output in the files `out` and `err`.
+exits() {
+  local status=0
+  "${@:2}" >"$SCENE/out" 2>"$SCENE/err" || status=$?
+  [[ $status == "$1" ]] || fail "'${*:2}' exited with $status, not $1"
+}
+assay() { exits 0 "$checkout/tools/assay" "$@"; }
+assay_fails() { exits 3 "$checkout/tools/assay" "$@"; }
+has() { grep -qF -- "$2" "$SCENE/$1" || fail "$1 lacks '$2'"; }
+lacks() { ! grep -qF -- "$2" "$SCENE/$1" || fail "$1 has '$2'"; }
+called() { [[ $(grep -c "^$1 " "$SCENE/calls") == "$2" ]] || fail "$1 was not called $2 times"; }
+commit() { git -C "$checkout" -c user.name=a -c user.email=a@example.org commit -q --allow-empty -m "$1"; }
+
+await() {
+  for _ in {1..600}; do
+    if grep -qF -- "$2" "$SCENE/$1" 2>/dev/null; then return; fi
+    sleep 0.1
+  done
+  fail "$1 never had '$2'"
+}
+
+test_program_gets_the_callers_arguments_folder_and_input() {
+  mkdir "some where" && cd "some where"
+  FAKE_EXIT_CODE=2 exits 2 "$checkout/tools/assay" diff 'a b' '' '*' <<<"typed"
+  [[ $(sed 1d "$SCENE/out") == "cwd=$PWD
+home=$checkout
+conda=
+stdin=typed
+<diff><a b><><*>" ]] || fail "stdout is not the program's alone"
+}
+
+test_no_shell_stays_between_the_caller_and_the_program() {
+  "$checkout/tools/assay" audit >out 2>err &
+  wait $!
+  has out "pid=$!"
+}
+
+test_a_chain_of_links_finds_the_checkout() {
+  ln -s "../my checkout/tools/assay" bin/first
+  ln -s "$SCENE/bin/first" second
+  CDPATH=$SCENE exits 0 ./second
+  has out "home=$checkout"
+}
+
+test_with_nothing_to_do_it_calls_and_says_nothing() {
+  assay run x
+  touch "$checkout"/{docs/page.md,harness/a_test.cc,harness/a.cc}
+  : >calls
+  assay run x
+  assay audit
+  [[ ! -s calls && ! -s err ]] || fail "it did something"
+}
+
+test_an_edit_a_new_file_and_a_deletion_each_rebuild() {
+  assay audit
+  echo edit >"$checkout/harness/a.cc" && assay audit
+  touch "$checkout/runners/b.cc" && assay audit
+  rm "$checkout/runners/b.cc" && assay audit
+  called ninja 4
+  called cmake 1
+}
+
+test_a_new_commit_rebuilds() {
+  git init -q "$checkout" && commit first && assay audit
+  commit second && assay audit
+  called ninja 2
+}
+
+test_a_harness_build_does_not_vouch_for_the_runner() {
+  assay run x
+  echo edit >"$checkout/runners/b.cc" && assay audit
+  : >calls && assay run x
+  has calls "assay assay-libtorch"
+}
+
+test_a_command_without_a_model_needs_no_libtorch() {
+  assay && assay audit run && assay run --help && assay --root run tables
+  lacks calls libtorch
+  has calls -DASSAY_RUNNER=OFF
+  assay --root x --json doctor
+  has calls libtorch=
+  has calls -DASSAY_RUNNER=ON
+  called micromamba 2
+}
+
+test_failing_to_add_libtorch_keeps_the_harness_working() {
+  assay audit
+  touch fail-micromamba && assay_fails run x
+  assay audit
+  called micromamba 2
+  called ninja 1
+}
+
+test_a_changed_pin_makes_a_new_environment_and_a_comment_does_not() {
+  assay run x
+  echo "# a remark" >>"$checkout/environment.yml" && assay run x
+  called micromamba 1
+  printf '  - zstd=1.5\r\n' >>"$checkout/environment.yml" && assay run x
+  called micromamba 2
+  called cmake 2
+  has calls " zstd=1.5 "
+}
+
+test_a_failed_install_shows_its_log_and_is_not_used() {
+  touch fail-micromamba && assay_fails audit
+  has err "the cause of the failure"
+  called cmake 0
+  rm fail-micromamba && assay audit
+  called micromamba 2
+}
+
+test_a_killed_install_leaves_no_lock_and_is_not_used() {
+  touch hold-micromamba
+  set -m
+  "$checkout/tools/assay" audit >out 2>err &
+  set +m
+  await cache/logs/cpu.log "says something"
+  kill -KILL -- "-$!"
+  rm hold-micromamba && assay audit
+  called micromamba 2
+}
+
+test_a_failed_build_never_runs_the_old_program() {
+  assay audit
+  echo broken >"$checkout/harness/a.cc"
+  touch fail-ninja && assay_fails audit
+  has err "the cause of the failure"
+  : >"$checkout/harness/a.cc" && assay_fails audit
+  lacks out pid=
+}
+
+test_a_deleted_cache_is_made_again() {
+  assay run x
+  rm -rf cache && assay run x
+  called micromamba 2
+}
+
+test_two_launchers_at_once_do_the_work_once() {
+  touch hold-micromamba
+  "$checkout/tools/assay" run x >out 2>err &
+  local first=$!
+  await calls micromamba
+  "$checkout/tools/assay" run x >out2 2>err2 &
+  await err2 "waiting for another launcher"
+  rm hold-micromamba
+  wait "$first"
+  wait $!
+  called micromamba 1
+  called ninja 1
+}
+
+test_the_compiler_is_condas_but_not_its_flags() {
+  CXX=mine CXXFLAGS=-ffast-math ASSAY_JOBS=7 assay audit
+  has calls "-j 7 assay | CXXFLAGS= CUDA= CXX=pinned-c++"
+}
+
+test_another_checkouts_bridge_is_never_linked() {
+  assay audit
+  mkdir -p cache/cargo/release/.fingerprint/{assay-bridge-1,serde-1}
+  cp -R "$checkout" other && exits 0 other/tools/assay audit
+  has calls "-S $SCENE/other "
+  [[ -d cache/cargo/release/.fingerprint/assay-bridge-1 ]] || fail "the same bridge was dropped"
+  echo edit >other/harness/text/bridge/lib.rs && exits 0 other/tools/assay audit
+  [[ $(ls cache/cargo/release/.fingerprint) == serde-1 ]] || fail "not just the bridge was dropped"
+}
+
+test_the_cache_follows_xdg() {
+  ASSAY_CACHE='' assay audit
+  has calls "--prefix $HOME/.cache/assay/"
+  ASSAY_CACHE='' XDG_CACHE_HOME=$SCENE/xdg assay audit
+  has calls "--prefix $SCENE/xdg/assay/"
+  ASSAY_CACHE="$SCENE/a b" assay_fails audit
+  has err "without spaces"
+}
+
+test_cuda_replaces_the_cpu_build_of_libtorch() {
+  ASSAY_BACKEND=cuda CONDA_OVERRIDE_CUDA=13.0 assay run x
+  has calls "=cuda*"
+  has calls "CUDA=13.0"
+  has calls "-B $checkout/build/cuda "
+  lacks calls "=cpu"
+}
+
+test_macos_gets_no_linux_package() {
+  FAKE_PLATFORM='Darwin arm64' ASSAY_BACKEND='' assay run x
+  has calls cxx-compiler
+  has calls nlohmann_json=
+  lacks calls linux-64
+  lacks calls mkl
+}
+
+test_an_unknown_platform_or_backend_is_refused() {
+  FAKE_PLATFORM='Linux riscv64' assay_fails run x
+  has err "plain CMake"
+  ASSAY_BACKEND=gpu assay_fails run x
+  has err "use cpu or cuda"
+  FAKE_PLATFORM='Darwin arm64' ASSAY_BACKEND=cuda assay_fails run x
+  called micromamba 0
+}
+
+test_pypi_packages_go_to_pip() {
+  printf '%s\n' 'dependencies:' '  - python=3.12' '  - pip:' '      - six==1.16.0' '  - zlib' >extra.yml
+  # shellcheck disable=SC2016 # For the inner shell.
+  exits 0 bash -euc '. "$1"; locked ensure_environment extra "$(read_packages "" extra.yml)"' - \
+    "$checkout/tools/lib/environment.sh"
+  has calls " python=3.12 zlib |"
+  has calls "python -m pip install six==1.16.0 |"
+}
+
+test_tests_and_launcher_share_one_configuration() {
+  assay run x
+  exits 0 "$checkout/tools/test" -R 'a b'
+  has calls "assay assay-libtorch tests |"
+  has calls "-R a b |"
+  has calls -DASSAY_WERROR=ON
+  assay run x
+  called cmake 1
+  called ninja 2
+  touch fail-ctest && exits 1 "$checkout/tools/test"
+}
+
+if (($# == 1)); then
+  set_up
+  "test_$1"
+else
+  for name in $(declare -F | sed -n 's/^declare -f test_//p'); do
+    echo "$name"
+    "$BASH" "${BASH_SOURCE[0]}" "$name"
+  done
+fi

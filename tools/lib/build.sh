@@ -1,0 +1,138 @@
+# shellcheck shell=bash
+# Picks the platform's environment and builds the checkout with it, in build/<backend>/.
+
+# shellcheck source=tools/lib/environment.sh
+. "$(dirname "${BASH_SOURCE[0]}")/environment.sh"
+
+# Asking nvidia-smi can take seconds. The second file is the driver under WSL.
+has_nvidia_driver() { [[ -e /dev/nvidiactl || -e /usr/lib/wsl/lib/libcuda.so.1 ]]; }
+
+platform=$(uname -sm)
+case $platform/${ASSAY_BACKEND:-} in
+  'Linux x86_64/') if has_nvidia_driver; then backend=cuda; else backend=cpu; fi ;;
+  'Linux x86_64/cpu' | 'Linux x86_64/cuda') backend=$ASSAY_BACKEND ;;
+  'Darwin arm64/' | 'Darwin arm64/cpu') backend=macos ;;
+  'Darwin arm64/cuda') die "ASSAY_BACKEND is 'cuda', but macOS has no CUDA; unset it" ;;
+  'Linux x86_64/'* | 'Darwin arm64/'*) die "ASSAY_BACKEND is '$ASSAY_BACKEND'; use cpu or cuda" ;;
+  *) die "there is no pinned environment for $platform; build with plain CMake, as in docs/install.md" ;;
+esac
+
+environment_files=("$root/environment.yml")
+[[ $backend == cpu ]] || environment_files+=("$root/environments/$backend.yml")
+if [[ $backend == macos ]]; then left_out=linux; else left_out=''; fi
+all_packages=$(read_packages "$left_out" "${environment_files[@]}") || die "cannot read the environment files"
+harness_packages=$(read_packages "$left_out runner" "${environment_files[@]}")
+toolchain=$(environment_prefix "$backend" "$all_packages")
+build_folder=$root/build/$backend
+
+# ensure_toolchain harness|runner. Needs the lock.
+ensure_toolchain() {
+  local packages=$all_packages
+  [[ $1 == runner ]] || packages=$harness_packages
+  if [[ $backend == cuda && -z ${CONDA_OVERRIDE_CUDA:-} ]] && ! has_nvidia_driver; then
+    # A login node has no driver to ask. Newer drivers run what was built for this one.
+    CONDA_OVERRIDE_CUDA=12.9 ensure_environment "$backend" "$all_packages" "$packages"
+  else
+    ensure_environment "$backend" "$all_packages" "$packages"
+  fi
+}
+
+# with_toolchain COMMAND...: runs the command with the pinned compilers, and nobody else's flags.
+with_toolchain() (
+  unset CC CXX CMAKE_PREFIX_PATH CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH LIBRARY_PATH LD_LIBRARY_PATH
+  activate "$toolchain"
+  unset CFLAGS CXXFLAGS CPPFLAGS LDFLAGS RUSTFLAGS
+  export CCACHE_DIR=$cache/ccache CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 CCACHE_COMPILERCHECK=content
+  export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+  # Otherwise ccache preprocesses a precompiled header through its own old copy, and overlooks edits to it.
+  export CCACHE_DEPEND=1
+  CARGO_BUILD_JOBS=$(job_count)
+  export CARGO_BUILD_JOBS CARGO_TARGET_DIR=$cache/cargo
+  if [[ $backend != macos ]]; then
+    # ccache does not know GCC by conda's name for it, and would never reuse a precompiled header.
+    export CCACHE_COMPILERTYPE=gcc
+    # Cargo rebuilds every crate when the linker's path changes, as it would with each new environment.
+    export CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER=x86_64-conda-linux-gnu-cc
+  fi
+  "$@"
+)
+
+# Prints a checksum of the product's files under the given paths of the checkout.
+source_checksum() {
+  (cd "$root" && find "$@" \( -name target -o -name __pycache__ -o -name '.*' \) -prune -o \
+    -type f ! -name '*_test.cc' ! -name '*_bench.cc' -exec cksum {} +) | LC_ALL=C sort | checksum
+}
+
+# Prints all that the programs are made from. They embed the commit, so it counts.
+fingerprint() {
+  echo "$root $toolchain"
+  source_checksum CMakeLists.txt cmake environment.yml environments harness runners tools/lib
+  [[ ! -e $root/.git ]] || git -C "$root" rev-parse --quiet --verify HEAD 2>/dev/null || true
+}
+
+# is_built harness|runner
+is_built() {
+  local stamp=$build_folder/assay-built-$1
+  [[ -f $stamp && -x $build_folder/bin/assay ]] || return
+  if [[ $1 == runner ]]; then
+    [[ -x $build_folder/bin/assay-libtorch ]] && has_packages "$toolchain" "$all_packages" || return
+  fi
+  [[ -f $toolchain/assay-packages && $(<"$stamp") == "$(fingerprint)" ]]
+}
+
+# Checkouts share Cargo's folder, so that the crates are compiled once. But Cargo goes by file times and
+# would take another checkout's bridge for this one's. Needs the lock.
+claim_cargo_folder() {
+  local stamp=$cache/cargo/assay-bridge-source bridge
+  bridge=$(source_checksum harness/text/bridge)
+  [[ ! -f $stamp || $(<"$stamp") != "$bridge" ]] || return 0
+  rm -rf "$cache"/cargo/*/.fingerprint/assay-bridge-* "$cache"/cargo/*/libassay_bridge.*
+  mkdir -p "$cache/cargo"
+  echo "$bridge" >"$stamp"
+}
+
+# Configures the build folder, from empty if its settings changed. The launcher, the tests and the lint
+# share these settings, so none makes another compile again. Needs the lock.
+configure() {
+  local runner=OFF werror=OFF stamp=$build_folder/assay-configured
+  if has_packages "$toolchain" "$all_packages"; then runner=ON; fi
+  # Only for the compiler that CI uses: another one's new warning must not stop a user.
+  if [[ $backend == cpu ]]; then werror=ON; fi
+  local options=(
+    -S "$root" -B "$build_folder" -G Ninja
+    -DASSAY_RUNNER="$runner" -DASSAY_TESTS="$runner" -DASSAY_WERROR="$werror"
+    -DASSAY_CARGO_TARGET_DIR="$cache/cargo" -DCMAKE_CXX_COMPILER_LAUNCHER="$toolchain/bin/ccache"
+    -DCMAKE_PREFIX_PATH="$toolchain" -DCMAKE_BUILD_RPATH="$toolchain/lib"
+  )
+  case $backend in
+    # RPATH, unlike RUNPATH, wins over a cluster's LD_LIBRARY_PATH.
+    cpu) options+=('-DCMAKE_EXE_LINKER_FLAGS=-Wl,--disable-new-dtags') ;;
+    cuda) options+=('-DCMAKE_EXE_LINKER_FLAGS=-Wl,--disable-new-dtags,--allow-shlib-undefined') ;;
+    macos) options+=('-DCMAKE_CXX_FLAGS=-Xclang -fno-pch-timestamp') ;;
+  esac
+  [[ ! -f $stamp || $(<"$stamp") != "${options[*]}" ]] || return 0
+  { rm -rf "$build_folder" && mkdir -p "$build_folder"; } || die "cannot write to $build_folder"
+  step "configuring $build_folder" "$build_folder/configure.log" with_toolchain cmake "${options[@]}" ||
+    die "could not configure the build"
+  echo "${options[*]}" >"$stamp"
+}
+
+# build harness|runner [TARGET...]: builds that part, and further targets. Needs the lock.
+build() {
+  local part=$1 source targets=(assay)
+  [[ $part == harness ]] || targets+=(assay-libtorch)
+  shift
+  targets+=("$@")
+  ensure_toolchain "$part"
+  configure
+  claim_cargo_folder
+  source=$(fingerprint)
+  rm -f "$build_folder"/assay-built-*
+  step "building ${targets[*]}" "$build_folder/build.log" \
+    with_toolchain ninja -C "$build_folder" -j "$(job_count)" "${targets[@]}" || die "the build failed"
+  echo "$source" >"$build_folder/assay-built-harness"
+  echo "$source" >"$build_folder/assay-built-$part"
+}
+
+# Another launcher may have done the work while this one waited for the lock.
+build_if_stale() { is_built "$1" || build "$1"; }

@@ -1,0 +1,95 @@
+# shellcheck shell=bash
+# Paths, messages, logged steps and the lock. Like all of tools/, this runs on macOS's bash 3.2.
+
+say() { printf 'assay: %s\n' "$*" >&2; }
+
+# 3 is the program's own exit code for "the environment failed".
+die() {
+  say "$*"
+  exit 3
+}
+trap 'echo >&2; die "interrupted"' INT
+
+# shellcheck disable=SC2034 # For the scripts that source this one.
+root=$(CDPATH='' cd -P -- "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+
+[[ -n ${ASSAY_CACHE:-}${XDG_CACHE_HOME:-}${HOME:-} ]] || die "HOME is not set; set ASSAY_CACHE to a folder"
+cache=${ASSAY_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/assay}
+[[ $cache == /* ]] || cache=$PWD/$cache
+[[ $cache != *[[:space:]]* ]] ||
+  die "conda's compilers cannot work under '$cache'; set ASSAY_CACHE to a folder without spaces"
+
+# Prints a short name for the text on stdin.
+checksum() {
+  local sum _
+  cksum | { read -r sum _ && printf '%08x\n' "$sum"; }
+}
+
+# Prints how many compilers may run at once: one a core, with 2 GiB each.
+job_count() {
+  [[ -z ${ASSAY_JOBS:-} ]] || { echo "$ASSAY_JOBS" && return; }
+  local cores bytes limit
+  # nproc knows a batch job's share of the cores, but would also obey OpenMP's variables.
+  cores=$(OMP_NUM_THREADS='' OMP_THREAD_LIMIT='' nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
+  bytes=$(sysctl -n hw.memsize 2>/dev/null || echo $(($(getconf _PHYS_PAGES) * $(getconf PAGE_SIZE))))
+  limit=$(cat /sys/fs/cgroup/memory.max 2>/dev/null || true)
+  if [[ $limit == [0-9]* ]] && ((limit < bytes)); then bytes=$limit; fi
+  local fit=$((bytes >> 31))
+  echo $((fit < 1 ? 1 : fit < cores ? fit : cores))
+}
+
+# Keeps the time taken and the last line of log $1 on the terminal, for as long as the launcher lives.
+show_progress() {
+  local start=$SECONDS line size
+  while sleep 0.5 && kill -0 $$ 2>/dev/null; do
+    size=$(stty size <&2 2>/dev/null) || size=0
+    line="  $((SECONDS - start)) s  $(tail -n 1 "$1" | tr -d '\000-\037')"
+    printf '\r\033[K%.*s' $((${size#* } > 1 ? ${size#* } - 1 : 79)) "$line" >&2
+  done
+}
+
+# step MESSAGE LOG COMMAND...: runs the command with its output in the log, whose end is shown on failure.
+step() {
+  local message=$1 log=$2 progress='' status=0
+  shift 2
+  say "$message"
+  : >"$log" || return
+  if [[ -t 2 && ${TERM:-dumb} != dumb ]]; then
+    show_progress "$log" 9>&- &
+    progress=$!
+  fi
+  ("$@") </dev/null >>"$log" 2>&1 || status=$?
+  if [[ -n $progress ]]; then
+    { kill "$progress" && wait "$progress"; } 2>/dev/null || true
+    printf '\r\033[K' >&2
+  fi
+  if ((status != 0)); then
+    # Ninja goes on printing after an error, so start at the first failure if there is one.
+    { grep -m 1 -A 60 '^FAILED:' "$log" || tail -n 40 "$log"; } | cut -c 1-400 >&2
+    say "the whole log is $log"
+  fi
+  return "$status"
+}
+
+# take_lock [-n]: locks descriptor 9; with -n, without waiting. macOS has no flock(1), but has Perl.
+take_lock() {
+  if command -v flock >/dev/null; then
+    flock "$@" 9
+  else
+    perl -MFcntl=:flock -e 'open(F, ">&=9") && flock(F, LOCK_EX | (@ARGV ? LOCK_NB : 0)) or exit 1' -- "$@"
+  fi
+}
+
+# locked COMMAND...: runs the command while nobody else changes the cache or a build folder. The kernel
+# holds the lock, so a killed launcher cannot leave it behind.
+locked() {
+  { mkdir -p "$cache/logs" && : >>"$cache/lock"; } ||
+    die "cannot write to $cache; set ASSAY_CACHE to another folder"
+  exec 9>>"$cache/lock"
+  if ! take_lock -n; then
+    say "waiting for another launcher to finish"
+    take_lock || die "cannot lock $cache/lock; set ASSAY_CACHE to a folder on a disk that has locks"
+  fi
+  "$@"
+  exec 9>&-
+}
