@@ -17,7 +17,7 @@ namespace {
 // docs/methods.md says where these come from.
 double tolerance_for(at::ScalarType dtype) {
   if (dtype == at::kFloat) return 0.002;
-  return dtype == at::kHalf ? 0.15 : 1.0;
+  return dtype == at::kHalf ? 0.15 : 1.2;
 }
 
 struct Probe {

@@ -1,0 +1,144 @@
+// What the protocol cannot reach: other limits, the meta device and broken kernels. These tests share a file
+// because each file that includes LibTorch is slow to compile.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <torch/library.h>
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runners/libtorch/fixtures_test.h"
+#include "runners/libtorch/methods/baseline.h"
+#include "runners/libtorch/methods/device_checks.h"
+#include "runners/libtorch/methods/prefix_cache.h"
+#include "runners/libtorch/methods/scoring.h"
+#include "runners/libtorch/models/decoder.h"
+#include "tests/support/throws.h"
+
+namespace assay::libtorch {
+namespace {
+
+using testing::Contains;
+
+Limits limits_of(std::int64_t rows) {
+  return {
+      .pass_rows = rows, .attention_rows = 1 + (rows / 3), .logits = rows * 200, .fork_bytes = rows * 8000};
+}
+
+class Methods : public testing::TestWithParam<std::string> {
+ protected:
+  const c10::InferenceMode no_gradients_;
+  const Fixture fixture_{GetParam()};
+  const ExpectedCase& expected_ = fixture_.with_prompt_of(23);
+};
+
+TEST_P(Methods, CandidateScoresTheSameInOtherChunks) {
+  for (const std::int64_t rows : {1, 2, 3, 4, 5, 7, 9, 13, 16, 23, 30}) {
+    SCOPED_TRACE(rows);
+    const Decoder decoder = Decoder::load(fixture_.path(), {.limits = limits_of(rows)});
+    const Cache empty = decoder.empty_cache(0);
+    for (const auto score : {score_by_tree, score_by_forking}) {
+      EXPECT_THAT(score(decoder, empty, expected_.prompt, fixture_.candidates()).log_likelihoods,
+                  near(expected_.scores));
+    }
+    EXPECT_EQ(generate_greedily(decoder, empty, expected_.prompt, 12, {}).tokens, expected_.tokens);
+  }
+}
+
+at::Tensor plain_softmax(const at::Tensor& scores, std::int64_t dimension,
+                         std::optional<at::ScalarType> dtype) {
+  return scores.softmax(dimension, dtype);
+}
+
+// The meta device has shapes and no values, and refuses to mix with the CPU's tensors. So each method must
+// get as far as reading its result.
+TEST_P(Methods, NoPathAssumesTheCpu) {
+  // LibTorch's own SDPA needs an operator whose meta kernel is written in Python.
+  torch::Library missing(torch::Library::IMPL, "aten", c10::DispatchKey::Meta, __FILE__, __LINE__);
+  missing.impl("_safe_softmax", &plain_softmax);
+
+  for (const AttentionKernel attention : {AttentionKernel::kEager, AttentionKernel::kSdpa}) {
+    for (const at::ScalarType dtype : {at::kFloat, at::kBFloat16, at::kHalf}) {
+      const Decoder decoder =
+          Decoder::load(fixture_.path(),
+                        {at::kMeta, dtype, attention, tuned_matrix_kernel(at::kMeta, dtype), limits_of(7)});
+      PrefixCache prefixes(1 << 20);
+      const Cache& prefix = prefixes.state_after(decoder, std::span(expected_.prompt).first(10));
+      const auto pending = std::span(expected_.prompt).subspan(10);
+
+      Cache cache = prefix.fork(1, 1);
+      const at::Tensor logits = decoder.logits(decoder.extend(pending.first(1), cache));
+      EXPECT_TRUE(logits.is_meta());
+      EXPECT_EQ(logits.scalar_type(), at::kFloat);
+      EXPECT_EQ(logits.sizes().vec(), (Indices{1, 384}));
+      EXPECT_THAT([&] { generate_greedily(decoder, prefix, pending, 2, {}); },
+                  throws<c10::Error>("_local_scalar_dense"));
+      for (const auto score : {score_by_tree, score_by_forking}) {
+        EXPECT_THAT([&] { score(decoder, prefix, pending, fixture_.candidates()); },
+                    throws<c10::Error>("Cannot copy out of meta tensor"));
+      }
+    }
+  }
+}
+
+TEST_P(Methods, InterleavedPrefixesStayUntilMemoryRunsOut) {
+  const Decoder decoder = Decoder::load(fixture_.path(), {});
+  PrefixCache prefixes(6 * decoder.empty_cache(0).bytes_per_slot());
+  const TokenIds first = {1, 2, 3};
+  const TokenIds second = {1, 2, 4};
+  const Cache* state = &prefixes.state_after(decoder, first);
+  prefixes.state_after(decoder, second);
+  EXPECT_EQ(&prefixes.state_after(decoder, first), state);
+  EXPECT_TRUE(prefixes.holds(second));
+
+  EXPECT_EQ(prefixes.state_after(decoder, TokenIds{1, 2}).length(), 2);
+  EXPECT_TRUE(prefixes.holds(first));
+  EXPECT_FALSE(prefixes.holds(second));
+}
+
+enum class Fault : char { kNone, kCausalMaskOnly, kOverwritesValues, kWrongWithoutMask };
+
+template <Fault kFault>
+at::Tensor faulty_sdpa(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
+                       const std::optional<at::Tensor>& given_mask, double /*dropout*/, bool /*causal*/,
+                       std::optional<double> scale, bool /*grouped*/) {
+  at::Tensor mask = given_mask.value_or(at::Tensor());
+  if (kFault == Fault::kCausalMaskOnly && mask.defined())
+    mask = std::get<0>(mask.flip(-1).cummax(-1)).flip(-1);
+  const double factor = kFault == Fault::kWrongWithoutMask && !mask.defined() ? 1.1 : 1;
+  at::Tensor result =
+      attend(queries, keys, values, mask, scale.value_or(1) * factor, AttentionKernel::kEager);
+  if (kFault == Fault::kOverwritesValues) values.mul_(1.000001);
+  return result;
+}
+
+// The names of the checks that fail while LibTorch's attention kernel is replaced.
+template <Fault kFault>
+std::vector<std::string> failures_with(const Fixture& fixture) {
+  torch::Library replacement(torch::Library::IMPL, "aten", c10::DispatchKey::CPU, __FILE__, __LINE__);
+  replacement.impl("scaled_dot_product_attention", &faulty_sdpa<kFault>);
+  std::vector<std::string> names;
+  for (const DeviceCheck& check : check_device(Decoder::load(fixture.path(), {}))) {
+    if (!check.passed) names.push_back(check.name);
+  }
+  return names;
+}
+
+TEST_P(Methods, PlantedFaultsFailTheDeviceChecks) {
+  EXPECT_THAT(failures_with<Fault::kNone>(fixture_), testing::IsEmpty());
+  EXPECT_THAT(failures_with<Fault::kCausalMaskOnly>(fixture_),
+              testing::ElementsAre("tree scores equal uncached scores"));
+  EXPECT_THAT(failures_with<Fault::kOverwritesValues>(fixture_),
+              Contains("scoring leaves the prompt's cache unchanged"));
+  EXPECT_THAT(failures_with<Fault::kWrongWithoutMask>(fixture_),
+              Contains("cached and uncached logits agree"));
+}
+
+INSTANTIATE_TEST_SUITE_P(All, Methods, testing::Values("llama", "lfm2"),
+                         [](const auto& parameters) { return parameters.param; });
+
+}  // namespace
+}  // namespace assay::libtorch

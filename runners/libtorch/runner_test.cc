@@ -1,0 +1,317 @@
+#include "runners/libtorch/runner.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <string>
+#include <tuple>
+#include <variant>
+#include <vector>
+
+#include "harness/base/errors.h"
+#include "harness/base/files.h"
+#include "harness/base/strings.h"
+#include "harness/provenance/inventory.h"
+#include "runners/libtorch/fixtures_test.h"
+#include "tests/support/throws.h"
+
+namespace assay::libtorch {
+namespace {
+
+using testing::Combine;
+using testing::ElementsAre;
+using testing::IsEmpty;
+using testing::Values;
+
+class Loaded {
+ public:
+  explicit Loaded(const Fixture& fixture, Execution execution = {}) {
+    if (execution.device == "auto") execution.device = "cpu";
+    execution.threads = 1;
+    reply = std::get<LoadReply>(runner_.answer(LoadRequest{fixture.path().string(), execution}));
+  }
+
+  GenerateReply generate(const Prompt& prompt, int most = 12, const TokenIds& end_tokens = {}) {
+    return std::get<GenerateReply>(runner_.answer(GenerateRequest{prompt, most, end_tokens}));
+  }
+  std::vector<double> score(const std::string& method, const Prompt& prompt,
+                            const std::vector<Candidate>& candidates) {
+    return std::get<ScoreReply>(runner_.answer(ScoreRequest{method, prompt, candidates})).log_likelihoods;
+  }
+  CheckReply check() { return std::get<CheckReply>(runner_.answer(CheckRequest{})); }
+
+  LoadReply reply;
+
+ private:
+  Runner runner_;
+};
+
+const auto kJoinedName = [](const auto& parameters) {
+  return std::apply([](const auto&... parts) { return fmt::format("{}_{}_{}", parts...); }, parameters.param);
+};
+
+class AgainstTransformers : public testing::TestWithParam<std::tuple<std::string, std::string, std::string>> {
+};
+
+TEST_P(AgainstTransformers, TokensAndScoresAgree) {
+  const auto& [name, attention, kernels] = GetParam();
+  const Fixture fixture(name);
+  Loaded model(fixture, {.attention = attention, .kernels = kernels});
+  for (const auto& [prompt, tokens, scores] : fixture.cases()) {
+    SCOPED_TRACE(counted(prompt.size(), "token"));
+    EXPECT_EQ(model.generate({prompt}).tokens, tokens);
+    EXPECT_THAT(model.score("constrained", {prompt}, fixture.candidates()), near(scores));
+    EXPECT_THAT(model.score("forked", {prompt}, fixture.candidates()), near(scores));
+  }
+  for (const DeviceCheck& check : model.check().checks) EXPECT_TRUE(check.passed) << check.name;
+}
+
+INSTANTIATE_TEST_SUITE_P(All, AgainstTransformers,
+                         Combine(Values("llama", "llama_hub", "llama_linear", "lfm2", "lfm2_hub",
+                                        "lfm2_biased"),
+                                 Values("eager", "sdpa"), Values("tuned", "reference")),
+                         kJoinedName);
+
+class HalfPrecision : public AgainstTransformers {};
+
+TEST_P(HalfPrecision, ScoresStayWithinTheTypesToleranceOfFloat32) {
+  const auto& [name, dtype, kernels] = GetParam();
+  const Fixture fixture(name);
+  const ExpectedCase& expected = fixture.with_prompt_of(23);
+  for (const char* attention : {"eager", "sdpa"}) {
+    Loaded model(fixture, {.dtype = dtype, .attention = attention, .kernels = kernels});
+    const std::vector<DeviceCheck> checks = model.check().checks;
+    for (const DeviceCheck& check : checks) EXPECT_TRUE(check.passed) << check.name;
+    const std::vector<double> scores = model.score("constrained", {expected.prompt}, fixture.candidates());
+    EXPECT_THAT(scores, near(expected.scores, checks.back().tolerance));
+    EXPECT_THAT(scores, testing::Not(near(expected.scores, 1e-4))) << "this ran in float32";
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(All, HalfPrecision,
+                         Combine(Values("llama", "lfm2"), Values("bfloat16", "float16"),
+                                 Values("tuned", "reference")),
+                         kJoinedName);
+
+class KnownFault : public testing::TestWithParam<std::tuple<std::string, std::string>> {
+ protected:
+  const Fixture fixture_{std::get<0>(GetParam())};
+  const std::string method_ = std::get<1>(GetParam());
+};
+
+TEST_P(KnownFault, CandidateScoresTheSameAloneAndInAnotherOrder) {
+  Loaded model(fixture_);
+  const ExpectedCase& expected = fixture_.with_prompt_of(23);
+  const std::vector<Candidate>& candidates = fixture_.candidates();
+  for (std::size_t index = 0; index < candidates.size(); ++index) {
+    EXPECT_THAT(model.score(method_, {expected.prompt}, {candidates[index]}), near({expected.scores[index]}));
+  }
+  EXPECT_THAT(model.score(method_, {expected.prompt}, {candidates.rbegin(), candidates.rend()}),
+              near({expected.scores.rbegin(), expected.scores.rend()}));
+}
+
+TEST_P(KnownFault, ColdAndWarmPrefixCacheAgreeAt255To257Tokens) {
+  Loaded model(fixture_, {.prefix_cache = true});
+  for (const std::size_t length : {255, 256, 257}) {
+    const ExpectedCase& expected = fixture_.with_prompt_of(length);
+    for (const std::size_t prefix : {std::size_t{0}, std::size_t{1}, std::size_t{128}, length - 1}) {
+      const Prompt prompt{expected.prompt, prefix};
+      const std::vector<double> cold = model.score(method_, prompt, fixture_.candidates());
+      EXPECT_THAT(cold, near(expected.scores));
+      EXPECT_EQ(model.generate(prompt).tokens, expected.tokens);
+      EXPECT_EQ(model.score(method_, prompt, fixture_.candidates()), cold);
+    }
+  }
+}
+
+TEST_P(KnownFault, PrefixCacheDoesNotCarryOneContextIntoTheNext) {
+  Loaded model(fixture_, {.prefix_cache = true});
+  const ExpectedCase& expected = fixture_.with_prompt_of(23);
+  Prompt other{expected.prompt, 10};
+  other.ids[10] ^= 1;
+  EXPECT_THAT(model.score(method_, other, fixture_.candidates()), testing::Not(near(expected.scores)));
+  EXPECT_THAT(model.score(method_, {expected.prompt, 10}, fixture_.candidates()), near(expected.scores));
+}
+
+TEST_P(KnownFault, OptionThatStartsAnotherIsScoredToItsOwnEnd) {
+  const Candidate& longer = fixture_.candidates()[2];
+  const Candidate& shorter = fixture_.candidates()[3];
+  ASSERT_EQ(shorter.value, TokenIds(longer.value.begin(), longer.value.end() - 1));
+  const ExpectedCase& expected = fixture_.with_prompt_of(23);
+  EXPECT_THAT(Loaded(fixture_).score(method_, {expected.prompt}, {shorter, longer}),
+              near({expected.scores[3], expected.scores[2]}));
+}
+
+INSTANTIATE_TEST_SUITE_P(All, KnownFault, Combine(Values("llama", "lfm2"), Values("constrained", "forked")),
+                         [](const auto& parameters) {
+                           return std::get<0>(parameters.param) + "_" + std::get<1>(parameters.param);
+                         });
+
+TEST(Fixtures, EveryQuarterOfThePromptChangesTheTokens) {
+  for (const char* name : {"llama", "lfm2"}) {
+    const Fixture fixture(name);
+    Loaded model(fixture);
+    const ExpectedCase& expected = fixture.with_prompt_of(256);
+    for (std::size_t start = 0; start < 256; start += 64) {
+      TokenIds changed = expected.prompt;
+      for (std::size_t index = start; index < start + 64; ++index)
+        changed[index] = (changed[index] + 1) % 384;
+      EXPECT_NE(model.generate({changed}).tokens, expected.tokens) << name << " from " << start;
+    }
+  }
+}
+
+TEST(Generate, StopsAtTheFirstEndToken) {
+  const Fixture fixture("llama");
+  const ExpectedCase& expected = fixture.with_prompt_of(23);
+  const TokenIds ends = {expected.tokens[4], expected.tokens[3]};
+  const auto first_end = std::ranges::find_first_of(expected.tokens, ends);
+  const GenerateReply reply = Loaded(fixture).generate({expected.prompt}, 12, ends);
+  EXPECT_EQ(reply.tokens, TokenIds(expected.tokens.begin(), first_end + 1));
+  EXPECT_EQ(reply.finish_reason, "stop");
+}
+
+TEST(Generate, EndTokenAtTheLimitIsAStop) {
+  const Fixture fixture("llama");
+  const ExpectedCase& expected = fixture.with_prompt_of(23);
+  Loaded model(fixture);
+  EXPECT_EQ(model.generate({expected.prompt}, 1, {expected.tokens[0]}).finish_reason, "stop");
+  EXPECT_EQ(model.generate({expected.prompt}, 1).finish_reason, "length");
+}
+
+TEST(Context, GenerationFinishesWithLengthAtItsEnd) {
+  Fixture fixture("lfm2");
+  fixture.change_config(R"({"max_position_embeddings": 26})");
+  const ExpectedCase& expected = fixture.with_prompt_of(23);
+  Loaded model(fixture);
+  const GenerateReply reply = model.generate({expected.prompt}, 1'000'000'000);
+  EXPECT_EQ(reply.tokens, TokenIds(expected.tokens.begin(), expected.tokens.begin() + 3));
+  EXPECT_EQ(reply.finish_reason, "length");
+  EXPECT_THAT(model.generate({TokenIds(26, 5)}).tokens, IsEmpty());
+}
+
+TEST(Context, LongerInputIsRefusedWithBothLengths) {
+  Fixture fixture("lfm2");
+  fixture.change_config(R"({"max_position_embeddings": 26})");
+  Loaded model(fixture);
+  EXPECT_THAT([&] { model.generate({TokenIds(27, 5)}); }, throws<InputError>("27 tokens", "holds 26"));
+  EXPECT_THAT(model.score("forked", {TokenIds(24, 5)}, {{{1}, {2}}}), testing::SizeIs(1));
+  EXPECT_THAT([&] { model.score("forked", {TokenIds(25, 5)}, {{{1}, {2}}}); },
+              throws<InputError>("27 tokens", "holds 26"));
+}
+
+TEST(Request, MalformedOneIsRefusedAndTheRunnerGoesOn) {
+  const Fixture fixture("llama");
+  Loaded model(fixture);
+  EXPECT_THAT([&] { model.generate({{1, 384}}); }, throws<InputError>("id 384", "384 tokens"));
+  EXPECT_THAT([&] { model.generate({{-1}}); }, throws<InputError>("id -1"));
+  EXPECT_THAT([&] { model.generate({}); }, throws<InputError>("empty"));
+  EXPECT_THAT([&] { model.generate({{1, 2}, 2}); }, throws<InputError>("prefix_length"));
+  EXPECT_THAT([&] { model.generate({{1}}, 0); }, throws<InputError>("max_new_tokens"));
+  EXPECT_THAT([&] { model.score("forked", {{1}}, {{{}, {999}}}); }, throws<InputError>("id 999"));
+  EXPECT_THAT([&] { model.score("forked", {{1}}, {{{3}, {}}}); }, throws<InputError>("no value tokens"));
+  EXPECT_THAT([&] { model.score("grammar", {{1}}, {}); }, throws<InputError>("grammar"));
+  EXPECT_THAT(model.score("constrained", {{1}}, {}), IsEmpty());
+  EXPECT_THAT(model.score("forked", {{1}}, {}), IsEmpty());
+  EXPECT_THAT([] { Runner().answer(CheckRequest{}); }, throws<InputError>("no model"));
+}
+
+TEST(Load, ReportsTheChoicesThatItMade) {
+  const Fixture fixture("llama");
+  const auto reply =
+      std::get<LoadReply>(Runner().answer(LoadRequest{fixture.path().string(), {.device = "cpu"}}));
+  EXPECT_EQ(reply.execution,
+            (Execution{.device = "cpu", .dtype = "float32", .threads = detect_hardware().usable_cores}));
+  EXPECT_EQ(reply.architecture, "llama");
+  EXPECT_EQ(reply.context_length, 8192);
+  EXPECT_EQ(reply.vocabulary_size, 384);
+  EXPECT_EQ(reply.details.at("tf32"), "off");
+  EXPECT_EQ(reply.details.at("checkpoint_dtype"), "BF16");
+  EXPECT_TRUE(reply.model_files.contains("model-00002-of-00002.safetensors"));
+  EXPECT_EQ(Loaded(fixture, {.kernels = "reference"}).reply.details.at("matrix_kernels"),
+            "ATen linear on cpu");
+}
+
+TEST(Load, UnknownSettingIsRefused) {
+  const Fixture fixture("llama");
+  for (const char* device : {"gpu", "meta", "cuda:", "cuda:-1", "cuda:1x", "cuda:99999"}) {
+    EXPECT_THAT([&] { Loaded(fixture, {.device = device}); }, throws<InputError>("unknown device", device));
+  }
+  EXPECT_THAT([&] { Loaded(fixture, {.dtype = "float64"}); }, throws<InputError>("dtype", "float64"));
+  EXPECT_THAT([&] { Loaded(fixture, {.attention = "flash"}); }, throws<InputError>("attention", "flash"));
+  EXPECT_THAT([&] { Loaded(fixture, {.kernels = "fast"}); }, throws<InputError>("kernels", "fast"));
+}
+
+TEST(Devices, AbsentOneIsAnErrorAndNeverAFallBack) {
+  const Fixture fixture("llama");
+  const auto hello = std::get<HelloReply>(Runner().answer(HelloRequest{}));
+  EXPECT_THAT(hello.methods, ElementsAre("baseline", "constrained", "forked"));
+  ASSERT_GE(hello.devices.size(), 3U);
+  EXPECT_TRUE(hello.devices.front().usable);
+  for (const DeviceStatus& device : hello.devices) {
+    if (device.usable) {
+      EXPECT_EQ(Loaded(fixture, {.device = device.name}).reply.execution.device, device.name);
+    } else {
+      EXPECT_THAT([&] { Loaded(fixture, {.device = device.name}); },
+                  throws<EnvironmentError>(device.name, device.detail));
+    }
+  }
+  EXPECT_THAT([&] { Loaded(fixture, {.device = "cuda:100"}); }, throws<EnvironmentError>("cuda:100"));
+}
+
+void expect_refusal(const char* name, const char* patch, const char* tensor, const char* fault) {
+  Fixture fixture(name);
+  fixture.change_config(patch);
+  EXPECT_THAT([&] { Loaded{fixture}; }, throws<InputError>(fixture.path().string(), tensor, fault)) << patch;
+}
+
+TEST(Weights, MissingTensorIsNamed) {
+  expect_refusal("llama", R"({"num_hidden_layers": 4})", "model.layers.3.input_layernorm.weight", "missing");
+  expect_refusal("lfm2", R"({"tie_word_embeddings": false})", "lm_head.weight", "missing");
+}
+
+TEST(Weights, MisshapenTensorIsNamedWithBothShapes) {
+  expect_refusal("llama", R"({"intermediate_size": 97})", "gate_proj.weight",
+                 "[96, 48], but config.json calls for [97, 48]");
+}
+
+TEST(Weights, TensorThatTheConfigLeavesOutIsNotIgnored) {
+  expect_refusal("llama", R"({"mlp_bias": false})", "mlp.down_proj.bias", "unexpected");
+  expect_refusal("llama", R"({"num_hidden_layers": 2})", "model.layers.2.", "unexpected");
+  expect_refusal("llama", R"({"tie_word_embeddings": true})", "lm_head.weight", "ties them");
+}
+
+TEST(Weights, IntegerTensorIsRefused) {
+  const Fixture fixture("lfm2");
+  const fs::path file = fixture.path() / "model.safetensors";
+  write_file_atomically(file, replace_all(read_file(file), R"("BF16")", R"("I16" )"));
+  EXPECT_THAT([&] { Loaded{fixture}; }, throws<InputError>("model.embed_tokens.weight", "I16"));
+}
+
+TEST(Weights, TiedOneMayBeStoredUnderTheHeadsName) {
+  const Fixture fixture("lfm2");
+  const fs::path file = fixture.path() / "model.safetensors";
+  write_file_atomically(
+      file, replace_all(read_file(file), R"("model.embed_tokens.weight")", R"("lm_head.weight"           )"));
+  const ExpectedCase& expected = fixture.with_prompt_of(23);
+  EXPECT_EQ(Loaded(fixture).generate({expected.prompt}).tokens, expected.tokens);
+}
+
+TEST(Weights, NotANumberFailsTheChecksAndEveryMethod) {
+  const Fixture fixture("lfm2");
+  const fs::path file = fixture.path() / "model.safetensors";
+  std::string bytes = read_file(file);
+  write_file_atomically(file, bytes.replace(bytes.size() - 2, 2, "\xFF\xFF"));
+  Loaded model(fixture);
+  const DeviceCheck finite = model.check().checks.front();
+  EXPECT_EQ(finite.name, "logits are finite");
+  EXPECT_FALSE(finite.passed);
+  EXPECT_FALSE(finite.deviation.has_value());
+  EXPECT_THAT([&] { model.generate({{1}}); }, throws<EnvironmentError>("not finite"));
+  EXPECT_THAT([&] { model.score("constrained", {{1}}, {{{}, {2}}}); },
+              throws<EnvironmentError>("not finite"));
+}
+
+}  // namespace
+}  // namespace assay::libtorch
