@@ -1,8 +1,8 @@
 use std::ffi::c_void;
 
 use minijinja::syntax::SyntaxConfig;
-use minijinja::value::{Kwargs, Serde};
-use minijinja::{Environment, Error, ErrorKind, Value};
+use minijinja::value::{Kwargs, Serde, ValueKind};
+use minijinja::{Environment, Error, ErrorKind, Value, tests};
 use serde_json::json;
 
 use crate::ffi::{Bytes, Sink, guard, guard_new};
@@ -53,6 +53,11 @@ pub extern "C" fn assay_template_new(
         environment.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
         environment.set_fuel(Some(fuel));
         environment.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
+        // As in Python, where None cannot be iterated over and strings and dictionaries are sequences.
+        environment.add_test("iterable", |value: &Value| !value.is_none() && tests::is_iterable(value));
+        environment.add_test("sequence", |value: &Value| {
+            matches!(value.kind(), ValueKind::String | ValueKind::Map) || tests::is_sequence(value)
+        });
         environment.add_function("raise_exception", |message: String| Err::<Value, _>(failure(message)));
         environment.add_function("strftime_now", move |format: String| call(strftime_now, &[format]));
         environment.add_filter("tojson", move |value: Value, first: Option<Value>, named: Kwargs| {

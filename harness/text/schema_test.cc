@@ -1,0 +1,107 @@
+#include "harness/text/schema.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <initializer_list>
+#include <string>
+#include <utility>
+
+#include "harness/base/errors.h"
+#include "harness/base/files.h"
+#include "tests/support/folders.h"
+
+namespace assay {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+using testing::ThrowsMessage;
+
+TEST(Schema, AMetaSchemaFailureIsInvalidWithItsPath) {
+  for (const auto& [schema, path] : std::initializer_list<std::pair<std::string, std::string>>{
+           {R"({"allOf": []})", "#/allOf:"},
+           {R"({"properties": {"a/b": {"enum": "a"}}})", "#/properties/a~1b/enum:"},
+           {R"({"properties": {"a": {"type": "bool"}}})", "#/properties/a/type: \"bool\" is not one of"},
+           {R"({"$defs": {"a": {"minimum": "1"}}})", "#/$defs/a/minimum:"},
+           {R"({"definitions": {"a": 3}})", "#/definitions/a:"},
+           {R"({"$schema": "http://json-schema.org/draft-04/schema#", "exclusiveMinimum": true})",
+            "#/exclusiveMinimum:"},
+           {"[]", "#:"}}) {
+    const Json json = Json::parse(schema);
+    const auto is_invalid =
+        ThrowsMessage<InputError>(AllOf(HasSubstr("invalid at " + path), Not(HasSubstr("unsupported"))));
+    EXPECT_THAT([&] { validate_schema(json); }, is_invalid);
+    EXPECT_THAT([&] { SchemaValidator{json}; }, is_invalid);
+  }
+}
+
+TEST(Schema, AValidSchemaPassesWhetherOrNotItCanBeScored) {
+  for (const char* schema : {"true", "{}", R"({"allOf": [{}]})", R"({"type": "string"})"}) {
+    EXPECT_NO_THROW(validate_schema(Json::parse(schema))) << schema;
+  }
+}
+
+TEST(Schema, AReferenceOutsideTheSchemaIsNeverFollowed) {
+  const TempFolder folder;
+  for (const std::string& target : {"file://" + folder.write("other.json", "{}").string(),
+                                    std::string("other.json"), std::string("#/$defs/absent")}) {
+    const Json schema = {{"$ref", target}};
+    EXPECT_THAT([&] { SchemaValidator{schema}; },
+                ThrowsMessage<InputError>(
+                    AllOf(HasSubstr("unsupported"), HasSubstr("$ref"), Not(HasSubstr("nvalid")))));
+  }
+}
+
+TEST(Schema, AnOlderDraftsNameChangesNothing) {
+  const SchemaValidator validator(Json::parse(R"({"$schema": "http://json-schema.org/draft-07/schema#",
+      "$ref": "#/definitions/n", "maximum": 3, "definitions": {"n": {"type": "integer"}}})"));
+  EXPECT_TRUE(validator.accepts("3.0"));
+  EXPECT_FALSE(validator.accepts("4"));
+  EXPECT_FALSE(validator.accepts("2.5"));
+}
+
+TEST(Schema, ACyclicReferenceEnds) {
+  const SchemaValidator validator(Json::parse(R"({"$ref": "#/$defs/a", "type": "integer",
+      "$defs": {"a": {"$ref": "#/$defs/b"}, "b": {"allOf": [{"$ref": "#/$defs/a"}]}}})"));
+  EXPECT_FALSE(validator.accepts("true"));
+  EXPECT_NO_THROW(validator.accepts("1"));
+}
+
+TEST(Schema, TextThatIsNotJsonIsNotAccepted) {
+  const SchemaValidator anything{Json(true)};
+  EXPECT_TRUE(anything.accepts(" {}\n"));
+  for (const char* text : {"", "{", "{} x", "NaN", "\"\xFF\""}) EXPECT_FALSE(anything.accepts(text)) << text;
+  EXPECT_FALSE(anything.accepts(std::string(100'000, '[')));
+}
+
+TEST(Schema, TheOrderOfKeysDoesNotCount) {
+  EXPECT_TRUE(SchemaValidator(Json::parse(R"({"const": {"a": 1, "b": 2}})")).accepts(R"({"b": 2, "a": 1})"));
+  std::string many = R"([{"a": 1, "b": 2}, {"b": 2, "a": 1})";
+  for (int i = 0; i < 50; ++i) many += ", " + std::to_string(i);
+  EXPECT_FALSE(SchemaValidator(Json::parse(R"({"uniqueItems": true})")).accepts(many + "]"));
+}
+
+TEST(Schema, AgreesWithTheOfficialTestSuite) {
+  const auto folder = shared_path("data/json-schema-tests");
+  if (!folder) GTEST_SKIP() << "needs ../shared";
+  int count = 0;
+  for (const auto& file : fs::directory_iterator(*folder)) {
+    if (file.path().extension() != ".json") continue;
+    for (const Json& group : read_json_file(file.path())) {
+      validate_schema(group["schema"]);
+      const SchemaValidator validator(group["schema"]);
+      for (const Json& test : group["tests"]) {
+        EXPECT_EQ(validator.accepts(dump_compact(test["data"])), test["valid"].get<bool>())
+            << group["description"] << ": " << test["description"];
+        ++count;
+      }
+    }
+  }
+  EXPECT_GT(count, 400);
+  RecordProperty("cases", count);
+}
+
+}  // namespace
+}  // namespace assay
