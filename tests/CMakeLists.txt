@@ -3,3 +3,15 @@ add_library(assay_test_support STATIC ${support})
 target_link_libraries(assay_test_support PUBLIC assay_base GTest::gmock)
 set_source_files_properties(support/folders.cc PROPERTIES COMPILE_DEFINITIONS
                             "ASSAY_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
+
+add_executable(fake-runner fake_runner/main.cc)
+target_link_libraries(fake-runner PRIVATE assay_protocol)
+
+file(GLOB end_to_end CONFIGURE_DEPENDS *_test.cc)
+assay_test(end_to_end SOURCES ${end_to_end} workspace.cc LINK assay_record)
+add_dependencies(end_to_end_test assay fake-runner)
+if(ASSAY_RUNNER)
+  add_dependencies(end_to_end_test assay-libtorch)
+endif()
+
+add_subdirectory(launcher)

@@ -1,0 +1,1 @@
+assay_folder(analysis LINK assay_record)

@@ -1,0 +1,68 @@
+// What a command is. Each has a file of its own, which defines its function in commands.h.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "harness/base/errors.h"
+
+namespace CLI {
+class App;
+}
+
+namespace assay {
+
+// Binds a command's arguments to variables. It keeps the parser's large header in one file.
+class Arguments {
+ public:
+  explicit Arguments(CLI::App& parser) : parser_(&parser) {}
+
+  void positional(const char* name, std::string& value, const char* help);
+  void positional(const char* name, std::optional<std::string>& value, const char* help);
+  void positionals(const char* name, std::vector<std::string>& values, const char* help);
+
+  // `value_name` stands for the value in the help.
+  void option(const char* name, const char* value_name, std::optional<std::string>& value, const char* help);
+  void choice(const char* name, std::optional<std::string>& value, std::span<const std::string_view> allowed,
+              const char* help);
+  void number(const char* name, std::optional<int>& value, int least, int most, const char* help);
+  // Separated by commas, or given several times.
+  void list(const char* name, const char* value_name, std::optional<std::vector<std::string>>& values,
+            const char* help);
+  void flag(const char* name, bool& value, const char* help);
+  // --name and --no-name.
+  void toggle(const std::string& name, std::optional<bool>& value, const char* help);
+
+ private:
+  CLI::App* parser_;
+};
+
+// What every command is given.
+struct Invocation {
+  std::filesystem::path root;
+  bool json = false;
+  std::vector<std::string> arguments;  // as typed, without the program's name
+};
+
+using Action = std::function<ExitCode(const Invocation&)>;
+
+struct Subcommand {
+  const char* name;
+  const char* summary;
+  const char* example;
+  // Binds the arguments, and returns what to do once they are parsed.
+  Action (*declare)(Arguments&);
+};
+
+// Parses the command line and runs the command that it names. Bad usage is an InputError.
+ExitCode dispatch(std::span<const Subcommand> commands, std::span<char*> argv);
+
+// Writes results to stdout. Throws EnvironmentError if they cannot be written.
+void print(std::string_view text);
+
+}  // namespace assay

@@ -1,0 +1,88 @@
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "harness/base/interrupt.h"
+#include "harness/cli/commands.h"
+#include "harness/hub/model_source.h"
+#include "harness/render/table.h"
+#include "harness/render/verdict.h"
+#include "harness/route/runner_route.h"
+
+namespace assay {
+namespace {
+
+std::string render_runner(const HelloReply& hello) {
+  const Hardware& hardware = hello.inventory.hardware;
+  Table devices{{{"device"}, {"works"}, {"detail"}}};
+  for (const DeviceStatus& device : hello.devices) {
+    devices.rows.push_back({device.name, device.usable ? "yes" : "no", device.detail});
+  }
+  return printable_lines(fmt::format("runner: {} (protocol {}), with the methods {}\n"
+                                     "machine: {}, {} {}, {} usable cores, {} GiB\n\n",
+                                     hello.runner, hello.protocol, fmt::join(hello.methods, ", "),
+                                     hardware.cpu, hardware.system, hardware.architecture,
+                                     hardware.usable_cores, hardware.memory_bytes >> 30U)) +
+         to_terminal(devices) + '\n';
+}
+
+void judge_devices(const HelloReply& hello, const RouteSpec& spec, Verdict& verdict) {
+  const std::string wanted = execution_of(spec.settings).device;
+  const bool found = std::ranges::any_of(hello.devices, [&](const DeviceStatus& device) {
+    return device.usable &&
+           (wanted == "auto" || device.name == wanted || device.name.starts_with(wanted + ':'));
+  });
+  if (!found) verdict.failures.push_back(fmt::format("the runner has no usable device \"{}\"", wanted));
+  const bool gpu_works = std::ranges::any_of(
+      hello.devices, [](const DeviceStatus& device) { return device.usable && device.name != "cpu"; });
+  if (!gpu_works && !hello.inventory.hardware.gpus.empty()) {
+    verdict.notes.push_back(fmt::format("a GPU is present ({}), but this runner cannot use it",
+                                        hello.inventory.hardware.gpus.front().name));
+  }
+}
+
+ExitCode execute(const std::optional<std::string>& route_file, const Invocation& invocation) {
+  const RouteSpec spec = route_file ? read_route_file(*route_file) : RouteSpec();
+  Verdict verdict;
+  std::optional<HelloReply> hello;
+  try {
+    hello = RunnerRoute(spec).greet();
+    judge_devices(*hello, spec, verdict);
+  } catch (const std::runtime_error& error) {
+    throw_if_interrupted();
+    verdict.failures.emplace_back(error.what());
+  }
+  if (!find_local_model(kDefaultModel, ModelParts::kAll)) {
+    verdict.notes.push_back(
+        fmt::format("{} is not in the cache yet; the first run downloads it", kDefaultModel));
+  }
+
+  if (invocation.json) {
+    Json json = verdict_to_json(verdict);
+    if (hello) {
+      json.update({{"runner", hello->runner},
+                   {"methods", hello->methods},
+                   {"devices", hello->devices},
+                   {"hardware", hello->inventory.hardware}});
+    }
+    print(dump_indented(json) + '\n');
+  } else {
+    print((hello ? render_runner(*hello) : "") + render_verdict(verdict));
+  }
+  return verdict.failures.empty() ? ExitCode::kDone : ExitCode::kEnvironment;
+}
+
+Action declare(Arguments& arguments) {
+  const auto route = std::make_shared<std::optional<std::string>>();
+  arguments.option("--route", "FILE", *route, "Check the far end of this route");
+  return [route](const Invocation& invocation) { return execute(*route, invocation); };
+}
+
+}  // namespace
+
+Subcommand doctor_subcommand() {
+  return {"doctor", "Say which devices and runners work", "assay doctor --route h100.json", declare};
+}
+
+}  // namespace assay

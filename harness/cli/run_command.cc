@@ -1,0 +1,108 @@
+#include <limits>
+#include <memory>
+
+#include "harness/analysis/fixed_json.h"
+#include "harness/analysis/summary.h"
+#include "harness/base/files.h"
+#include "harness/cli/commands.h"
+#include "harness/measure/new_run.h"
+#include "harness/measure/resume.h"
+#include "harness/render/progress.h"
+#include "harness/render/run_text.h"
+#include "harness/suite/shipped.h"
+
+namespace assay {
+namespace {
+
+struct Flags {
+  std::optional<std::string> suite;
+  std::optional<std::string> resume;
+  std::optional<std::string> route;
+  std::optional<std::vector<std::string>> cases;
+  RunOptions run;
+};
+
+Run start(const Flags& flags, const Invocation& invocation, Observer& observer) {
+  if (!flags.suite) throw InputError("run needs a suite, as in: assay run diagnostic");
+  RunOptions options = flags.run;
+  check_settings(options.flags, "the command line");
+  options.suite = find_suite(*flags.suite);
+  options.root = invocation.root;
+  if (flags.route) options.route = read_route_file(*flags.route);
+  options.cases = flags.cases.value_or(std::vector<std::string>());
+  options.arguments = invocation.arguments;
+  return measure_suite(options, observer);
+}
+
+Run resume(const std::string& run, const Flags& flags, const Invocation& invocation, Observer& observer) {
+  const RunOptions& given = flags.run;
+  if (flags.suite || flags.cases || given.limit || given.label || given.is_final || given.supersede ||
+      given.flags != Settings{.model = given.flags.model}) {
+    throw InputError(
+        "--resume goes on with the recorded suite and settings: it takes only --model and --route");
+  }
+  ResumeOptions options{
+      .run = find_run(run, invocation.root), .model = given.flags.model, .arguments = invocation.arguments};
+  if (flags.route) {
+    options.route = read_route_file(*flags.route);
+    if (!options.model) options.model = options.route->settings.model;
+  }
+  return resume_run(options, observer);
+}
+
+ExitCode execute(const Flags& flags, const Invocation& invocation) {
+  ConsoleProgress progress;
+  const Run run =
+      flags.resume ? resume(*flags.resume, flags, invocation, progress) : start(flags, invocation, progress);
+  const Summary summary = summarise(run);
+  if (invocation.json) {
+    for (const std::string& warning : summary.warnings) progress.warning(warning);
+    Json json = read_json_file(run.folder / kSummaryFile);
+    json["run"] = fs::absolute(run.folder).lexically_normal().string();
+    print(dump_fixed(json) + '\n');
+  } else {
+    print(render_run(run, summary));
+  }
+  return summary.failed_rows > 0 ? ExitCode::kEnvironment : ExitCode::kDone;
+}
+
+Action declare(Arguments& arguments) {
+  const auto flags = std::make_shared<Flags>();
+  Settings& settings = flags->run.flags;
+  arguments.positional("SUITE", flags->suite, "A suite file, or the name of a shipped suite");
+  arguments.option("--model", "MODEL", settings.model,
+                   "A folder, or org/name[@revision] (default: SmolLM2-135M-Instruct)");
+  arguments.option("--device", "DEVICE", settings.device, "auto (default), cpu, cuda[:N] or mps");
+  arguments.choice("--dtype", settings.dtype, kDtypes,
+                   "Default: float32 on a CPU, bfloat16 on CUDA, float16 on MPS");
+  arguments.choice("--attention", settings.attention, kAttentions, "Default: sdpa");
+  arguments.choice("--kernels", settings.kernels, kKernels,
+                   "reference is plain LibTorch operators (default: tuned)");
+  arguments.number("--threads", settings.threads, 1, kMaxThreads, "Default: every usable core");
+  arguments.toggle("prefix-cache", settings.prefix_cache,
+                   "Keep the state of the instruction, schema and examples");
+  arguments.list("--methods", "A,B", settings.methods, "Of baseline, constrained and forked");
+  arguments.choice("--candidate-encoding", settings.candidate_encoding, kCandidateEncodings,
+                   "Default: joint");
+  arguments.number("--repeats", settings.repeats, 1, kMaxRepeats,
+                   "Measured requests for each case and method");
+  arguments.number("--warmups", settings.warmups, 0, kMaxRepeats, "Warm-ups for each case and method");
+  arguments.list("--cases", "A,B", flags->cases, "Only these cases");
+  arguments.number("--limit", flags->run.limit, 1, std::numeric_limits<int>::max(), "Only the first N cases");
+  arguments.option("--route", "FILE", flags->route, "Where requests go (default: the LibTorch runner here)");
+  arguments.option("--label", "TEXT", flags->run.label, "Default: the route's name, else the hardware's");
+  arguments.flag("--final", flags->run.is_final,
+                 "Declare, before it starts, that this run goes into the tables");
+  arguments.option("--supersede", "REASON", flags->run.supersede,
+                   "Replace the final run with the same settings");
+  arguments.option("--resume", "RUN", flags->resume, "Continue an interrupted run");
+  return [flags](const Invocation& invocation) { return execute(*flags, invocation); };
+}
+
+}  // namespace
+
+Subcommand run_subcommand() {
+  return {"run", "Measure a suite", "assay run diagnostic --repeats 5 --prefix-cache", declare};
+}
+
+}  // namespace assay

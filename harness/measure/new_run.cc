@@ -1,0 +1,96 @@
+#include "harness/measure/new_run.h"
+
+#include <algorithm>
+
+#include "harness/base/errors.h"
+#include "harness/base/strings.h"
+#include "harness/measure/preflight.h"
+#include "harness/measure/rig.h"
+#include "harness/measure/timed_loop.h"
+#include "harness/record/finals.h"
+#include "harness/suite/suite_file.h"
+
+namespace assay {
+namespace {
+
+std::string hardware_slug(const RunRecord& record) {
+  const Hardware& hardware = record.hardware;
+  const std::string& device = record.settings.execution.device;
+  std::string name = hardware.cpu;
+  if (device != "cpu" && record.runner && !hardware.gpus.empty()) {
+    const std::size_t index = device.starts_with("cuda:") ? std::strtoul(device.c_str() + 5, nullptr, 10) : 0;
+    name = hardware.gpus[std::min(index, hardware.gpus.size() - 1)].name;
+  }
+  for (const std::string_view noise : {"(R)", "(TM)", " Processor", " CPU"})
+    name = replace_all(name, noise, "");
+  name = slug(name.empty() ? hardware.architecture : name).substr(0, 60);
+  return name.empty() ? "unknown" : name;
+}
+
+// "20260131-094500-label", so that names sort by time.
+std::string folder_name(const RunRecord& record) {
+  std::string time = record.sittings.front().started_at;
+  std::erase_if(time, [](char c) { return c == '-' || c == ':' || c == 'Z'; });
+  return slug(replace_all(time, "T", "-") + "-" + record.label);
+}
+
+void check_final_flags(const RunOptions& options) {
+  if (options.label) check_folder_name(*options.label, "the label");
+  if (options.supersede && !options.is_final)
+    throw InputError("--supersede replaces a final run, so it needs --final");
+  if (options.supersede && trim(*options.supersede).empty()) {
+    throw InputError("--supersede needs a reason: the tables print it beside the old run");
+  }
+}
+
+// Leaves no choice open, so that suite.json says how the run was made.
+void settle(Suite& suite, RunRecord& record) {
+  RunSettings& settings = record.settings;
+  settings.methods = suite.methods();
+  settings.candidate_encoding = suite.candidate_encoding();
+  settings.repeats = suite.repeats();
+  settings.warmups = suite.warmups();
+  suite.settings = settings_of(settings);
+}
+
+// The route is gone when this returns.
+RunWriter measure_rows(Run& run, const RunOptions& options, const SuiteRecord& asked, Observer& observer) {
+  Rig rig(run.suite, run.suite.settings.model.value_or(std::string(kDefaultModel)), options.route, observer);
+  rig.start();
+
+  RunRecord& record = run.record = rig.describe();
+  record.suite = asked;
+  record.is_final = options.is_final;
+  record.label = options.label.value_or(options.route.name.value_or(hardware_slug(record)));
+  record.sittings = {rig.describe_sitting(options.arguments)};
+  record.name = folder_name(record);
+  settle(run.suite, record);
+  RunWriter writer = options.is_final ? create_final_run(options.root, record, run.suite, options.supersede)
+                                      : RunWriter::create(options.root, record, run.suite);
+  observer.status(fmt::format("writing {}", writer.folder().string()));
+  measure_remaining(run, writer, rig, observer);
+  return writer;
+}
+
+}  // namespace
+
+Run measure_suite(const RunOptions& options, Observer& observer) {
+  check_final_flags(options);
+  Run run{.suite = read_suite_file(options.suite)};
+  Suite& suite = run.suite;
+  const SuiteRecord asked{.name = suite.name,
+                          .cases = suite.cases.size(),
+                          .repeats = suite.repeats(),
+                          .warmups = suite.warmups()};
+  suite.settings = overlay(options.flags, overlay(options.route.settings, suite.settings));
+  select_cases(suite, options.cases, options.limit);
+  if (const std::optional<std::string> lack = shortfall_for_final(asked, suite); lack && options.is_final) {
+    throw InputError("a final run takes the whole suite as it asks, and this one {}; drop that, or --final",
+                     *lack);
+  }
+  for (const std::string& warning : check_schemas(suite)) observer.warning(warning);
+
+  return seal_run(measure_rows(run, options, asked, observer));
+}
+
+}  // namespace assay

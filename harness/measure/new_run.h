@@ -1,0 +1,32 @@
+// Measures a suite into a new run folder.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/measure/observer.h"
+#include "harness/record/run.h"
+#include "harness/route/route_file.h"
+
+namespace assay {
+
+struct RunOptions {
+  std::filesystem::path suite;
+  std::filesystem::path root;
+  Settings flags;  // these beat the route's settings, which beat the suite's
+  RouteSpec route;
+  std::vector<std::string> cases;  // empty for all
+  std::optional<int> limit;
+  std::optional<std::string> label;
+  bool is_final = false;
+  std::optional<std::string> supersede;  // the reason
+  std::vector<std::string> arguments;    // for the record
+};
+
+// Returns the sealed run. No folder exists until the device checks have passed; after that, every failure
+// is an EnvironmentError and leaves a run that can be resumed.
+Run measure_suite(const RunOptions& options, Observer& observer);
+
+}  // namespace assay

@@ -1,0 +1,132 @@
+#include "harness/measure/preflight.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "harness/base/errors.h"
+#include "harness/base/interrupt.h"
+#include "harness/base/strings.h"
+#include "harness/measure/requester.h"
+#include "harness/suite/method.h"
+#include "harness/text/fields.h"
+#include "harness/text/schema.h"
+
+namespace assay {
+namespace {
+
+constexpr std::size_t kMaxWarnings = 5;
+
+std::optional<std::string> first_scoring_method(const Suite& suite) {
+  const std::vector<std::string> methods = suite.methods();
+  const auto found = std::ranges::find_if(methods, is_scoring);
+  return found == methods.end() ? std::nullopt : std::optional(*found);
+}
+
+template <typename Work>
+auto in_case(const Case& item, const Work& work) {
+  throw_if_interrupted();
+  try {
+    return work();
+  } catch (const InputError& error) {
+    throw InputError("case \"{}\": {}", item.id, error.what());
+  }
+}
+
+struct CheckedSchema {
+  SchemaValidator validator;
+  std::vector<Field> fields;  // empty if it is not a list of closed questions
+  std::set<const void*> checked_examples;
+};
+
+CheckedSchema check_schema(const Json& schema, const std::optional<std::string>& scoring_method) {
+  validate_schema(schema);
+  std::vector<Field> fields;
+  try {
+    fields = scorable_fields(schema);
+  } catch (const InputError& error) {
+    if (scoring_method) {
+      throw InputError("{} (for the method {}; --methods baseline takes any schema)", error.what(),
+                       *scoring_method);
+    }
+  }
+  return {SchemaValidator(schema), std::move(fields)};
+}
+
+void warn_of_impossible_answers(const Case& item, CheckedSchema& schema, std::vector<std::string>& warnings) {
+  for (const auto& [name, expected] : item.expected.get_ref<const Json::object_t&>()) {
+    const auto field = std::ranges::find(schema.fields, name, &Field::name);
+    const bool possible =
+        field != schema.fields.end() &&
+        std::ranges::any_of(field->values, [&](const Json& value) { return same_value(value, expected); });
+    if (!possible && !schema.fields.empty()) {
+      warnings.push_back(fmt::format(R"(case "{}" expects "{}" to be {}, which its schema does not offer)",
+                                     item.id, name, abbreviate(dump_spaced(expected), 60)));
+    }
+  }
+  if (!schema.checked_examples.insert(item.examples.get()).second) return;
+  for (const Example& example : *item.examples) {
+    if (!schema.validator.accepts(dump_compact(example.expected))) {
+      warnings.push_back(fmt::format(R"(case "{}": the answer of the example "{}" breaks the schema)",
+                                     item.id, abbreviate(example.context, 40)));
+    }
+  }
+}
+
+// A candidate's last token is predicted but never fed in; it is counted all the same, as a generated one is.
+std::size_t longest_candidate(const Suite& suite, const Json& schema, const ModelText& text) {
+  std::size_t longest = 0;
+  for (const Candidate& candidate :
+       encode_candidates(text.tokenizer(), scorable_fields(schema), encoding_of(suite))) {
+    longest = std::max(longest, candidate.context.size() + candidate.value.size());
+  }
+  return longest;
+}
+
+}  // namespace
+
+std::vector<std::string> check_schemas(const Suite& suite) {
+  const std::optional<std::string> scoring_method = first_scoring_method(suite);
+  std::map<SharedSchema, CheckedSchema> checked;
+  std::vector<std::string> warnings;
+  for (const Case& item : suite.cases) {
+    if (!checked.contains(item.schema)) {
+      checked.emplace(item.schema, in_case(item, [&] { return check_schema(*item.schema, scoring_method); }));
+    }
+    warn_of_impossible_answers(item, checked.at(item.schema), warnings);
+  }
+  if (scoring_method && suite.prefill != kDefaultPrefill) {
+    throw InputError("the method {} needs the default prefill {}, and this suite has {}", *scoring_method,
+                     dump_compact(kDefaultPrefill), dump_compact(suite.prefill));
+  }
+  if (const std::size_t count = warnings.size(); count > kMaxWarnings) {
+    warnings.resize(kMaxWarnings);
+    warnings.push_back(fmt::format("and {} more like these", count - kMaxWarnings));
+  }
+  return warnings;
+}
+
+LongestInput find_longest_input(const Suite& suite, const ModelText& text) {
+  const bool scores = first_scoring_method(suite).has_value();
+  std::map<SharedSchema, std::size_t> answer_tokens;
+  LongestInput longest;
+  for (const Case& item : suite.cases) {
+    std::size_t& answer = answer_tokens[item.schema];
+    if (answer == 0)
+      answer = scores ? in_case(item, [&] { return longest_candidate(suite, *item.schema, text); }) : 1;
+    const std::size_t prompt = in_case(item, [&] { return prompt_for(suite, item, text).ids.size(); });
+    if (prompt + answer > longest.prompt_tokens + longest.answer_tokens) longest = {item.id, prompt, answer};
+  }
+  return longest;
+}
+
+void check_fits(const LongestInput& input, std::optional<std::int64_t> context_length) {
+  if (context_length && std::cmp_greater(input.prompt_tokens + input.answer_tokens, *context_length)) {
+    throw InputError(
+        "case \"{}\": the prompt is too long: it has {} tokens and needs {} more for the answer, but the "
+        "model's context is {}; shorten the text or the examples",
+        input.case_id, input.prompt_tokens, input.answer_tokens, *context_length);
+  }
+}
+
+}  // namespace assay

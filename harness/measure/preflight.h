@@ -1,0 +1,30 @@
+// What is refused before any inference. Each refusal is an InputError that names the case.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/suite/suite.h"
+#include "harness/text/model_text.h"
+
+namespace assay {
+
+// Refuses a schema that is invalid, or that a chosen method cannot honour. Returns warnings about expected
+// answers and examples that their schema rules out. Needs no model.
+std::vector<std::string> check_schemas(const Suite& suite);
+
+// The case that needs the most of the model's context.
+struct LongestInput {
+  std::string case_id;
+  std::size_t prompt_tokens = 0;
+  std::size_t answer_tokens = 0;  // its longest candidate, or the one token that generation needs
+};
+
+// Refuses a prompt that the template will not render.
+LongestInput find_longest_input(const Suite& suite, const ModelText& text);
+
+void check_fits(const LongestInput& input, std::optional<std::int64_t> context_length);
+
+}  // namespace assay

@@ -1,0 +1,116 @@
+#include "harness/measure/requester.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "harness/base/stopwatch.h"
+#include "harness/base/strings.h"
+#include "harness/suite/method.h"
+#include "harness/text/fields.h"
+#include "harness/text/schema.h"
+
+namespace assay {
+namespace {
+
+double to_nanoseconds(double ms) { return std::round(ms * 1e6) / 1e6; }
+
+// Adds the time that `work` takes to the row's prepare_ms.
+template <typename Work>
+auto as_preparation(Row& row, const Work& work) {
+  const Stopwatch stopwatch;
+  auto result = work();
+  row.prepare_ms += stopwatch.elapsed_ms();
+  return result;
+}
+
+std::optional<Failure> check_tokens(const TokenIds& tokens, int max_new_tokens) {
+  if (tokens.empty()) return Failure{.message = "the reply holds no tokens"};
+  if (tokens.size() > static_cast<std::size_t>(max_new_tokens)) {
+    return Failure{.message = fmt::format("the reply holds {}, past the limit of {}",
+                                          counted(tokens.size(), "token"), max_new_tokens)};
+  }
+  if (std::ranges::min(tokens) < 0) return Failure{.message = "the reply holds a negative token id"};
+  return std::nullopt;
+}
+
+Outcome generate(Route& route, const Suite& suite, const ModelText& text, Prompt prompt, Row& row) {
+  Outcome outcome = route.generate({std::move(prompt), suite.max_new_tokens, text.end_tokens()});
+  if (outcome.failure) return outcome;
+  TokenIds& tokens = outcome.tokens;
+  const auto length =
+      static_cast<std::size_t>(std::ranges::find_first_of(tokens, text.end_tokens()) - tokens.begin());
+  const bool ended = length < tokens.size();
+  if (ended) tokens.resize(length + 1);
+  outcome.failure = check_tokens(tokens, suite.max_new_tokens);
+  if (outcome.failure) return outcome;
+
+  row.text = as_preparation(
+      row, [&] { return suite.prefill + text.tokenizer().decode(std::span(tokens).first(length)); });
+  row.finish_reason = ended ? "stop" : outcome.finish_reason;
+  row.tokens = std::move(tokens);
+  return outcome;
+}
+
+Outcome score(Route& route, const Suite& suite, const Json& schema, const ModelText& text, Prompt prompt,
+              Row& row) {
+  std::vector<Field> fields = as_preparation(row, [&] { return scorable_fields(schema); });
+  std::vector<Candidate> candidates =
+      as_preparation(row, [&] { return encode_candidates(text.tokenizer(), fields, encoding_of(suite)); });
+  Outcome outcome = route.score({row.method, std::move(prompt), std::move(candidates)});
+  if (outcome.failure) return outcome;
+
+  row.text = as_preparation(row, [&] {
+    auto log_likelihood = outcome.log_likelihoods.begin();
+    for (Field& field : fields) {
+      FieldScores& scores = row.scores.emplace_back(std::move(field.name));
+      for (Json& value : field.values) scores.values.push_back({std::move(value), *log_likelihood++});
+    }
+    return answer_from_scores(row.scores);
+  });
+  return outcome;
+}
+
+}  // namespace
+
+Prompt prompt_for(const Suite& suite, const Case& item, const ModelText& text) {
+  return text.encode_prompt(build_turns(suite.instruction, *item.schema, *item.examples, item.context),
+                            suite.prefill);
+}
+
+CandidateEncoding encoding_of(const Suite& suite) {
+  return suite.candidate_encoding() == "split" ? CandidateEncoding::kSplit : CandidateEncoding::kJoint;
+}
+
+Requester::Requester(const Suite& suite, ModelText text, Route& route)
+    : suite_(&suite), text_(std::move(text)), route_(&route), grader_(suite) {}
+
+Answer Requester::ask(const Slot& slot) const {
+  const Case& item = *slot.item;
+  Row row{
+      .case_id = item.id, .method = std::string(slot.method), .repeat = slot.repeat, .warmup = slot.warmup};
+  const Stopwatch whole_request;
+  Prompt prompt = as_preparation(row, [&] {
+    validate_schema(*item.schema);
+    return prompt_for(*suite_, item, text_);
+  });
+  row.prompt_tokens = static_cast<std::int64_t>(prompt.ids.size());
+  row.input_sha256 = input_sha256(prompt.ids);
+
+  const Outcome outcome = is_scoring(slot.method)
+                              ? score(*route_, *suite_, *item.schema, text_, std::move(prompt), row)
+                              : generate(*route_, *suite_, text_, std::move(prompt), row);
+  row.prepare_ms = to_nanoseconds(row.prepare_ms);
+  std::optional<Failure::Kind> failure;
+  if (outcome.failure) {
+    failure = outcome.failure->kind;
+    row.error = outcome.failure->message;
+    row.elapsed_ms = to_nanoseconds(whole_request.elapsed_ms());
+  } else {
+    row.inference_ms = to_nanoseconds(outcome.inference_ms);
+    row.latency_ms = to_nanoseconds(row.prepare_ms + to_nanoseconds(outcome.inference_ms));
+  }
+  row.grade = grader_.grade(item, row.text);
+  return {std::move(row), failure};
+}
+
+}  // namespace assay

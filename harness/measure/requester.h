@@ -1,0 +1,39 @@
+// One timed request, from a case to its graded row.
+#pragma once
+
+#include <optional>
+
+#include "harness/measure/schedule.h"
+#include "harness/record/row.h"
+#include "harness/route/route.h"
+#include "harness/suite/grade.h"
+#include "harness/text/candidates.h"
+#include "harness/text/model_text.h"
+
+namespace assay {
+
+struct Answer {
+  Row row;
+  std::optional<Failure::Kind> failure;
+};
+
+// The suite and the route must outlive it.
+class Requester {
+ public:
+  Requester(const Suite& suite, ModelText text, Route& route);
+
+  // Nothing is kept from one request to the next: every method pays for its own preparation every time.
+  // Throws EnvironmentError if the route is gone.
+  Answer ask(const Slot& slot) const;
+
+ private:
+  const Suite* suite_;
+  ModelText text_;
+  Route* route_;
+  Grader grader_;
+};
+
+Prompt prompt_for(const Suite& suite, const Case& item, const ModelText& text);
+CandidateEncoding encoding_of(const Suite& suite);
+
+}  // namespace assay

@@ -1,0 +1,80 @@
+#include "harness/measure/resume.h"
+
+#include <algorithm>
+#include <array>
+
+#include "harness/base/errors.h"
+#include "harness/measure/rig.h"
+#include "harness/measure/same_setup.h"
+#include "harness/measure/schedule.h"
+#include "harness/measure/timed_loop.h"
+
+namespace assay {
+namespace {
+
+Run read_unsealed(const fs::path& folder) {
+  Run run = read_run(folder);
+  if (run.sealed) throw InputError("{} is complete: there is nothing to resume", folder.string());
+  if (run.suite_sha256 != run.record.suite.sha256) {
+    throw InputError("{} changed since the run started; restore it, or start a new run",
+                     (folder / kSuiteFile).string());
+  }
+  if (const auto departure = Schedule(run.suite).find_departure(run.rows, run.record.sittings.size())) {
+    throw InputError("{}: {}", (folder / kRowsFile).string(), *departure);
+  }
+  require_same_program("harness", run.record.harness, describe_harness());
+  return run;
+}
+
+bool holds_placeholder(std::string_view text) {
+  constexpr std::array kPlaceholders = {"$MODEL", "$HOME", "$HOST", "$USER", "$PATH", "$SECRET"};
+  return std::ranges::any_of(kPlaceholders,
+                             [&](const char* word) { return text.find(word) != std::string::npos; });
+}
+
+RouteSpec route_of(const RunRecord& record, const ResumeOptions& options) {
+  if (options.route) return *options.route;
+  if (record.route.definition.is_null()) return {};
+  if (holds_placeholder(dump_compact(record.route.definition))) {
+    throw InputError("the record of the route \"{}\" holds placeholders; give its file again with --route",
+                     record.route.name.value_or(""));
+  }
+  return read_route(record.route.definition, (options.run / kRecordFile).string() + ": route", {});
+}
+
+// With nothing left to measure, no route is started; weights that are at hand are still compared.
+void check_weights_at_hand(const RunRecord& record, const std::string& model) {
+  if (model == kModelPlaceholder || !record.runner) return;
+  if (const std::optional<LocalModel> local = find_local_model(model, ModelParts::kAll)) {
+    require_same_model_files(record.model.files, digest_model_files(local->folder, ModelParts::kAll));
+  }
+}
+
+}  // namespace
+
+Run resume_run(const ResumeOptions& options, Observer& observer) {
+  RunWriter writer = RunWriter::reopen(options.run);
+  Run run = read_unsealed(options.run);
+  const std::string model = options.model.value_or(run.record.settings.model);
+  if (count_measured(run.rows) == Schedule(run.suite).size()) {
+    check_weights_at_hand(run.record, model);
+    writer.drop_torn_row(run.whole_row_bytes);
+    return seal_run(writer);
+  }
+  if (model == kModelPlaceholder) {
+    throw InputError("the record does not say where the model \"{}\" is; give its folder again with --model",
+                     run.record.model.name);
+  }
+  {
+    Rig rig(run.suite, model, route_of(run.record, options), observer);
+    rig.start();
+    require_same_setup(run.record, rig.describe());
+    writer.drop_torn_row(run.whole_row_bytes);
+    run.record.sittings.push_back(rig.describe_sitting(options.arguments));
+    writer.replace_record(run.record);
+    measure_remaining(run, writer, rig, observer);
+  }
+  return seal_run(writer);
+}
+
+}  // namespace assay

@@ -1,0 +1,27 @@
+// Continues an unsealed run with its recorded settings.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/measure/observer.h"
+#include "harness/record/run.h"
+#include "harness/route/route_file.h"
+
+namespace assay {
+
+struct ResumeOptions {
+  std::filesystem::path run;
+  // Needed where the record holds placeholders.
+  std::optional<std::string> model;
+  std::optional<RouteSpec> route;
+  std::vector<std::string> arguments;  // for the record
+};
+
+// Returns the sealed run. Throws InputError, having changed nothing, if the run is complete, damaged or
+// being written, or if its weights, suite, source, hardware or dependencies are not what they were.
+Run resume_run(const ResumeOptions& options, Observer& observer);
+
+}  // namespace assay

@@ -1,0 +1,105 @@
+#include "harness/measure/rig.h"
+
+#include <fmt/chrono.h>
+
+#include <chrono>
+
+#include "harness/base/errors.h"
+
+namespace assay {
+namespace {
+
+LocalModel fetch(const std::string& model, const RouteSpec& spec, Observer& observer) {
+  return fetch_model(model, needs_local_weights(spec) ? ModelParts::kAll : ModelParts::kTextOnly,
+                     [&](std::string_view file, std::uint64_t done, std::uint64_t total) {
+                       observer.downloaded(file, done, total);
+                     });
+}
+
+void require_passed(const RouteFacts& facts) {
+  if (std::ranges::all_of(facts.device_checks, &DeviceCheck::passed)) return;
+  std::string figures;
+  for (const DeviceCheck& check : facts.device_checks) {
+    figures += fmt::format(
+        "\n  {}  {}: deviation {}, tolerance {:g}", check.passed ? "passed" : "FAILED", check.name,
+        check.deviation ? fmt::format("{:.3g}", *check.deviation) : "not finite", check.tolerance);
+  }
+  throw CheckFailed(
+      "a device check failed on {} in {}, so nothing was measured; try --dtype float32 or --kernels "
+      "reference{}",
+      facts.execution.device, facts.execution.dtype, figures);
+}
+
+}  // namespace
+
+Rig::Rig(const Suite& suite, const std::string& model, RouteSpec spec, Observer& observer)
+    : spec_(std::move(spec)),
+      observer_(&observer),
+      model_(fetch(model, spec_, observer)),
+      text_(model_.folder),
+      longest_input_(find_longest_input(suite, text_)),
+      needs_{model_.folder, execution_of(suite.settings), suite.methods()},
+      redactor_({Replacement{model_.folder, std::string(kModelPlaceholder)}}),
+      route_(make_route(spec_)) {
+  check_fits(longest_input_, text_.context_length());
+}
+
+void Rig::start() {
+  observer_->status(fmt::format("loading {} and checking the device", model_.name));
+  facts_ = route_->start(needs_);
+  for (const std::string& warning : facts_.warnings) observer_->warning(warning);
+  check_fits(longest_input_, facts_.context_length);
+  const auto tokenizer = facts_.model_files.find("tokenizer.json");
+  if (tokenizer != facts_.model_files.end() && tokenizer->second.sha256 != text_.tokenizer_sha256()) {
+    throw InputError("the route's model has another tokenizer.json than {}; name the same model with --model",
+                     model_.name);
+  }
+  require_passed(facts_);
+}
+
+RunRecord Rig::describe() const {
+  RunRecord record{
+      .assay_version = ASSAY_VERSION,
+      .settings = {.model = model_.revision ? fmt::format("{}@{}", model_.name, *model_.revision)
+                                            : std::string(kModelPlaceholder),
+                   .execution = facts_.execution},
+      .model = {.name = model_.name,
+                .revision = model_.revision,
+                .architecture = facts_.architecture,
+                .context_length = facts_.context_length,
+                .weights = "verified",
+                .files = facts_.model_files,
+                .tokenizer_sha256 = text_.tokenizer_sha256(),
+                .template_sha256 = text_.template_sha256(),
+                .template_date = std::string(kTemplateDate),
+                .end_tokens = text_.end_tokens()},
+      .route = {.name = spec_.name,
+                .kind = spec_.kind,
+                .timed_by = facts_.timed_by,
+                .definition = redactor_.json(spec_.definition)},
+      .hardware = facts_.inventory ? facts_.inventory->hardware : detect_hardware(),
+      .harness = describe_harness(),
+  };
+  for (const auto& [key, value] : facts_.details) record.route.details[key] = redactor_.text(value);
+  for (const std::string& warning : facts_.warnings) record.route.warnings.push_back(redactor_.text(warning));
+  if (facts_.inventory) record.runner = {facts_.inventory->software, facts_.inventory->source};
+  return record;
+}
+
+Sitting Rig::describe_sitting(const std::vector<std::string>& arguments) const {
+  Sitting sitting{
+      .started_at = fmt::format("{:%FT%TZ}",
+                                std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now())),
+      .arguments = redactor_.json(arguments).get<std::vector<std::string>>(),
+      .load_average = facts_.inventory ? facts_.inventory->load_average : take_inventory().load_average,
+      .device_checks = facts_.device_checks,
+  };
+  return sitting;
+}
+
+ProgramRecord describe_harness() {
+  Inventory inventory = take_inventory();
+  return {std::move(inventory.software), std::move(inventory.source)};
+}
+
+}  // namespace assay

@@ -1,0 +1,49 @@
+// A model and a route, made ready for a suite.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "harness/hub/model_source.h"
+#include "harness/measure/observer.h"
+#include "harness/measure/preflight.h"
+#include "harness/provenance/redact.h"
+#include "harness/record/run_record.h"
+#include "harness/route/route.h"
+#include "harness/text/model_text.h"
+
+namespace assay {
+
+// The route's processes end with it. `observer` must outlive it.
+class Rig {
+ public:
+  // Fetches the model and refuses a prompt that is too long. Starts nothing.
+  Rig(const Suite& suite, const std::string& model, RouteSpec spec, Observer& observer);
+
+  // Starts the route, afresh if it was running. Throws CheckFailed if a device check fails.
+  void start();
+
+  // After start(): the parts of run.json that say what measured, without name, label or sittings.
+  RunRecord describe() const;
+  Sitting describe_sitting(const std::vector<std::string>& arguments) const;
+
+  const ModelText& text() const { return text_; }
+  Route& route() const { return *route_; }
+  const Redactor& redactor() const { return redactor_; }
+
+ private:
+  RouteSpec spec_;
+  Observer* observer_;
+  LocalModel model_;
+  ModelText text_;
+  LongestInput longest_input_;
+  RouteNeeds needs_;
+  Redactor redactor_;
+  std::unique_ptr<Route> route_;
+  RouteFacts facts_;
+};
+
+ProgramRecord describe_harness();
+
+}  // namespace assay

@@ -1,0 +1,62 @@
+#include "harness/measure/same_setup.h"
+
+#include <fmt/ranges.h>
+
+#include "harness/analysis/differing_keys.h"
+#include "harness/base/errors.h"
+#include "harness/base/strings.h"
+
+namespace assay {
+namespace {
+
+void require_none(const std::vector<std::string>& differing, std::string_view what) {
+  if (differing.empty()) return;
+  throw InputError("{} changed since the run started ({}); restore that, or start a new run", what,
+                   abbreviate(fmt::to_string(fmt::join(differing, ", ")), 300));
+}
+
+template <typename T>
+std::map<std::string, Json> members_of(const T& value) {
+  return Json(value).template get<std::map<std::string, Json>>();
+}
+
+// Usable memory and the kernel's release move with a reboot of the same machine.
+std::map<std::string, Json> lasting_parts(const Hardware& hardware) {
+  std::map<std::string, Json> parts = members_of(hardware);
+  parts.erase("memory_bytes");
+  parts.erase("system");
+  return parts;
+}
+
+}  // namespace
+
+void require_same_program(std::string_view program, const ProgramRecord& then, const ProgramRecord& now) {
+  require_none(differing_keys(then.source.files, now.source.files), fmt::format("the {}'s source", program));
+  require_none(differing_keys(dependency_versions(then.software), dependency_versions(now.software)),
+               fmt::format("the {}'s dependencies", program));
+}
+
+void require_same_model_files(const FileDigests& then, const FileDigests& now) {
+  require_none(differing_keys(then, now), "the model's weights or files");
+}
+
+void require_same_setup(const RunRecord& then, const RunRecord& now) {
+  if (then.route.kind != now.route.kind || then.route.name != now.route.name)
+    require_none({"name or kind"}, "the route");
+  require_same_model_files(then.model.files, now.model.files);
+  if (then.model.tokenizer_sha256 != now.model.tokenizer_sha256) require_none({"tokenizer"}, "the model");
+  if (then.model.template_sha256 != now.model.template_sha256) require_none({"chat template"}, "the model");
+  require_same_program("harness", then.harness, now.harness);
+  if (then.runner && now.runner) {
+    require_same_program("runner", *then.runner, *now.runner);
+    if (then.runner->software.libraries != now.runner->software.libraries) {
+      require_none({"loaded libraries"}, "the runner's dependencies");
+    }
+  }
+  require_none(differing_keys(lasting_parts(then.hardware), lasting_parts(now.hardware)), "the hardware");
+  require_none(differing_keys(members_of(then.settings.execution), members_of(now.settings.execution)),
+               "a setting");
+  require_none(differing_keys(then.route.details, now.route.details), "the route");
+}
+
+}  // namespace assay

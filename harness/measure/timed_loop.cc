@@ -1,0 +1,122 @@
+#include "harness/measure/timed_loop.h"
+
+#include <algorithm>
+
+#include "harness/analysis/summary.h"
+#include "harness/base/errors.h"
+#include "harness/base/interrupt.h"
+#include "harness/base/strings.h"
+#include "harness/measure/requester.h"
+#include "harness/measure/same_setup.h"
+
+namespace assay {
+namespace {
+
+class TimedLoop {
+ public:
+  TimedLoop(Run& run, RunWriter& writer, Rig& rig, Observer& observer)
+      : run_(&run),
+        writer_(&writer),
+        rig_(&rig),
+        observer_(&observer),
+        schedule_(run.suite),
+        requester_(run.suite, rig.text(), rig.route()) {}
+
+  void finish() {
+    while (!sit() && count_measured(run_->rows) < schedule_.size()) {
+      rig_->start();
+      require_same_setup(run_->record, rig_->describe());
+      Sitting next = rig_->describe_sitting({});
+      next.arguments = run_->record.sittings.back().arguments;
+      run_->record.sittings.push_back(std::move(next));
+      writer_->replace_record(run_->record);
+    }
+  }
+
+  // On a full disk this fails too, and the first failure is the one to report.
+  void note_stop(std::string_view reason) noexcept {
+    try {
+      run_->record.sittings.back().stopped_by = rig_->redactor().text(reason);
+      writer_->replace_record(run_->record);
+    } catch (const std::exception&) {
+      return;
+    }
+  }
+
+ private:
+  // False if the route must be started again.
+  bool sit() {
+    const std::vector<Slot> warmups = schedule_.warmups(run_->rows);
+    for (std::size_t i = 0; i < warmups.size(); ++i) {
+      observer_->progressed("warming up", i, warmups.size());
+      if (!request(warmups[i])) return false;
+    }
+    for (std::size_t i = count_measured(run_->rows); i < schedule_.size(); ++i) {
+      observer_->progressed("measuring", i, schedule_.size());
+      if (!request(schedule_.measured(i))) return false;
+    }
+    observer_->progressed("measuring", schedule_.size(), schedule_.size());
+    return true;
+  }
+
+  bool request(const Slot& slot) {
+    throw_if_interrupted();
+    auto [row, failure] = requester_.ask(slot);
+    row.sitting = static_cast<int>(run_->record.sittings.size()) - 1;
+    if (row.error) {
+      row.error = rig_->redactor().text(*row.error);
+      if (failure == Failure::Kind::kDied) stop_unless_it_killed_before(row);
+      observer_->warning(fmt::format("case \"{}\", {}: {}", row.case_id, row.method, row.error.value_or("")));
+    }
+    writer_->append(row);
+    const bool can_go_on = failure.value_or(Failure::Kind::kRequest) == Failure::Kind::kRequest;
+    if (!can_go_on) note_stop(row.error.value_or(""));
+    run_->rows.push_back(std::move(row));
+    return can_go_on;
+  }
+
+  // One death may be the machine's doing, and gets no row.
+  void stop_unless_it_killed_before(const Row& row) {
+    std::vector<Sitting>& sittings = run_->record.sittings;
+    const FatalRequest fatal{row.case_id, row.method};
+    const bool again =
+        std::ranges::any_of(sittings, [&](const Sitting& s) { return s.fatal_request == fatal; });
+    sittings.back().fatal_request = fatal;
+    if (!again)
+      throw EnvironmentError("case \"{}\", {}: {}", row.case_id, row.method, row.error.value_or(""));
+  }
+
+  Run* run_;
+  RunWriter* writer_;
+  Rig* rig_;
+  Observer* observer_;
+  Schedule schedule_;
+  Requester requester_;
+};
+
+}  // namespace
+
+void measure_remaining(Run& run, RunWriter& writer, Rig& rig, Observer& observer) {
+  TimedLoop loop(run, writer, rig, observer);
+  try {
+    loop.finish();
+  } catch (const std::runtime_error& error) {
+    loop.note_stop(error.what());
+    throw EnvironmentError("{}\n{} kept; to go on: assay run --resume {}", error.what(),
+                           counted(run.rows.size(), "finished row"), writer.folder().string());
+  }
+}
+
+Run seal_run(const RunWriter& writer) {
+  Run run = read_run(writer.folder());
+  try {
+    writer.seal(summary_file(run));
+  } catch (const EnvironmentError& error) {
+    throw EnvironmentError("{}\nevery row is kept; to finish: assay run --resume {}", error.what(),
+                           writer.folder().string());
+  }
+  run.sealed = true;
+  return run;
+}
+
+}  // namespace assay

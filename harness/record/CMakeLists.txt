@@ -1,0 +1,1 @@
+assay_folder(record LINK assay_suite)

@@ -1,0 +1,91 @@
+#include "harness/record/finals.h"
+
+#include <sys/file.h>
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include "harness/base/errors.h"
+
+namespace assay {
+namespace {
+
+std::set<std::string> weight_hashes(const ModelRecord& model) {
+  std::set<std::string> hashes;
+  for (const auto& [name, digest] : model.files) {
+    if (name.ends_with(".safetensors") || name.ends_with(".gguf")) hashes.insert(digest.sha256);
+  }
+  return hashes;
+}
+
+auto key_without_model(const RunRecord& record) {
+  const Execution& execution = record.settings.execution;
+  return std::tie(record.suite.name, record.label, execution.dtype, execution.attention, execution.kernels,
+                  record.settings.candidate_encoding, execution.prefix_cache);
+}
+
+std::vector<std::string> current_rivals(const fs::path& root, const RunRecord& record) {
+  std::vector<RunRecord> finals;
+  for (const fs::path& folder : list_runs(root, true)) {
+    if (folder.parent_path().filename() == record.suite.name) finals.push_back(read_run_record(folder));
+  }
+  std::vector<std::string> rivals;
+  for (const RunRecord& other : finals) {
+    if (same_final_key(other, record) && find_successor(other, finals) == nullptr)
+      rivals.push_back(other.name);
+  }
+  return rivals;
+}
+
+}  // namespace
+
+bool same_model(const ModelRecord& a, const ModelRecord& b) {
+  const std::set<std::string> weights = weight_hashes(a);
+  return (a.name == b.name && a.revision == b.revision) || (!weights.empty() && weights == weight_hashes(b));
+}
+
+bool same_final_key(const RunRecord& a, const RunRecord& b) {
+  return key_without_model(a) == key_without_model(b) && same_model(a.model, b.model);
+}
+
+const RunRecord* find_successor(const RunRecord& run, std::span<const RunRecord> finals) {
+  const auto found = std::ranges::find_if(finals, [&](const RunRecord& other) {
+    return other.supersedes && other.name != run.name && same_final_key(other, run) &&
+           std::ranges::find(other.supersedes->runs, run.name) != other.supersedes->runs.end();
+  });
+  return found == finals.end() ? nullptr : &*found;
+}
+
+std::optional<std::string> shortfall_for_final(const SuiteRecord& asked, const Suite& as_run) {
+  if (as_run.cases.size() < asked.cases)
+    return fmt::format("has {} of its {} cases", as_run.cases.size(), asked.cases);
+  if (as_run.repeats() < asked.repeats)
+    return fmt::format("has {} of its {} repeats", as_run.repeats(), asked.repeats);
+  if (as_run.warmups() < asked.warmups)
+    return fmt::format("has {} of its {} warm-ups", as_run.warmups(), asked.warmups);
+  return std::nullopt;
+}
+
+RunWriter create_final_run(const fs::path& root, RunRecord& record, const Suite& suite,
+                           const std::optional<std::string>& supersede_reason) {
+  if (supersede_reason && current_rivals(root, record).empty()) {
+    throw InputError("there is no final run with these settings to supersede; leave --supersede out");
+  }
+  // Held until the folder exists, so that of two runs that start together one sees the other.
+  const Descriptor lock = open_for_reading(make_runs_folder(root, true));
+  ::flock(lock.get(), LOCK_EX);
+
+  std::vector<std::string> rivals = current_rivals(root, record);
+  if (supersede_reason) {
+    record.supersedes = {std::move(rivals), *supersede_reason};
+  } else if (!rivals.empty()) {
+    const fs::path rival = runs_folder(root, true) / record.suite.name / rivals.front();
+    throw InputError(
+        "{} is already the final run for these settings{}; to replace it, give --supersede REASON",
+        rival.string(), is_sealed(rival) ? "" : " (it is unfinished, and --resume continues it)");
+  }
+  return RunWriter::create(root, record, suite);
+}
+
+}  // namespace assay

@@ -1,0 +1,33 @@
+// The rules that keep an author from publishing the better of two runs.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "harness/record/run_writer.h"
+
+namespace assay {
+
+// Whether both runs loaded the same weight files, or name the same model and revision.
+bool same_model(const ModelRecord& a, const ModelRecord& b);
+
+// Whether at most one of the two can be a current final run: the same suite, model, label, dtype, attention,
+// kernels, candidate encoding and prefix cache.
+bool same_final_key(const RunRecord& a, const RunRecord& b);
+
+// The one of `finals` that supersedes `run`, or null while `run` is current.
+const RunRecord* find_successor(const RunRecord& run, std::span<const RunRecord> finals);
+
+// How `as_run` falls short of what the suite asked for, as in "has 3 of its 12 cases", if it does.
+std::optional<std::string> shortfall_for_final(const SuiteRecord& asked, const Suite& as_run);
+
+// RunWriter::create for a final run; also sets record.supersedes. Throws InputError if a current final run,
+// finished or not, has the same key and there is no reason to supersede it, or if there is a reason and no
+// such run.
+RunWriter create_final_run(const fs::path& root, RunRecord& record, const Suite& suite,
+                           const std::optional<std::string>& supersede_reason);
+
+}  // namespace assay

@@ -1,0 +1,62 @@
+// One request and what came of it: a line of rows.jsonl.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "harness/base/json.h"
+#include "harness/protocol/tokens.h"
+#include "harness/suite/grade.h"
+
+namespace assay {
+
+struct ValueScore {
+  Json value;
+  double log_likelihood = 0;
+};
+
+struct FieldScores {
+  std::string name;
+  std::vector<ValueScore> values;  // never empty
+};
+
+struct Row {
+  std::string case_id;
+  std::string method;
+  int repeat = 0;  // warm-ups count separately, and on through later sittings
+  bool warmup = false;
+  int sitting = 0;  // an index into the run's sittings
+
+  // A failed request has an error and an elapsed time, and neither a latency nor an inference time.
+  std::optional<std::string> error;
+  std::optional<double> elapsed_ms;
+  std::optional<double> latency_ms;
+  double prepare_ms = 0;
+  std::optional<double> inference_ms;
+
+  std::string text;
+  std::optional<std::int64_t> prompt_tokens;
+  std::optional<std::string> input_sha256;
+  Grade grade;
+
+  std::optional<TokenIds> tokens;  // generating methods
+  std::optional<std::string> finish_reason;
+  std::vector<FieldScores> scores;  // scoring methods
+};
+
+// One line, with its newline.
+std::string encode_row(const Row& row);
+
+// Throws an InputError that names `file` and the line if it is not a whole row.
+Row decode_row(std::string_view line, std::string_view file, std::size_t line_number);
+
+// The highest score, and the first listed on a tie.
+const ValueScore& best_value(const FieldScores& field);
+
+// What a scoring method answers: each field's best value, indented by two spaces.
+std::string answer_from_scores(const std::vector<FieldScores>& scores);
+
+}  // namespace assay

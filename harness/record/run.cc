@@ -1,0 +1,117 @@
+#include "harness/record/run.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "harness/base/errors.h"
+#include "harness/base/files.h"
+#include "harness/base/strings.h"
+#include "harness/provenance/sha256.h"
+#include "harness/suite/suite_file.h"
+
+namespace assay {
+namespace {
+
+// A stranger's folder could link to any file of the reader's, or to a pipe that never ends.
+std::string read_own_file(const fs::path& file) {
+  std::error_code error;
+  const fs::file_status status = fs::symlink_status(file, error);
+  if (fs::exists(status) && !fs::is_regular_file(status)) {
+    throw InputError("{}: not a plain file", file.string());
+  }
+  return read_file(file);
+}
+
+RunRecord parse_record(std::string_view text, const fs::path& file) {
+  return read_record(parse_json(text, file.string()), file.string());
+}
+
+void read_rows(Run& run) {
+  const std::string file = run.folder / kRowsFile;
+  const std::string text = read_own_file(file);
+  run.rows_sha256 = sha256(text);
+  std::vector<std::string_view> lines = split(text, '\n');
+  const std::string_view torn = lines.back();
+  lines.pop_back();
+  if (run.sealed && !torn.empty()) throw InputError("{}: line {} is cut short", file, lines.size() + 1);
+  run.whole_row_bytes = text.size() - torn.size();
+  run.rows.reserve(lines.size());
+  for (const std::string_view line : lines) run.rows.push_back(decode_row(line, file, run.rows.size() + 1));
+}
+
+std::vector<fs::path> visible_folders(const fs::path& parent) {
+  std::vector<fs::path> folders;
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(parent, error)) {
+    if (entry.is_directory(error) && !entry.path().filename().string().starts_with('.')) {
+      folders.push_back(entry.path());
+    }
+  }
+  std::ranges::sort(folders);
+  return folders;
+}
+
+}  // namespace
+
+bool is_sealed(const fs::path& folder) {
+  std::error_code error;
+  return fs::exists(fs::symlink_status(folder / kHashListFile, error));
+}
+
+RunRecord read_run_record(const fs::path& folder) {
+  return parse_record(read_own_file(folder / kRecordFile), folder / kRecordFile);
+}
+
+Run read_run(const fs::path& folder) {
+  Run run{.folder = folder, .sealed = is_sealed(folder)};
+  const std::string record = read_own_file(folder / kRecordFile);
+  run.record_sha256 = sha256(record);
+  run.record = parse_record(record, folder / kRecordFile);
+
+  const std::string suite_file = folder / kSuiteFile;
+  const std::string suite = read_own_file(suite_file);
+  run.suite_sha256 = sha256(suite);
+  run.suite = read_inlined_suite(parse_json(suite, suite_file), suite_file);
+
+  read_rows(run);
+  return run;
+}
+
+fs::path runs_folder(const fs::path& root, bool is_final) {
+  return (root / (is_final ? "final" : "exploratory")).lexically_normal();
+}
+
+std::vector<fs::path> list_runs(const fs::path& root, bool is_final) {
+  std::vector<fs::path> runs;
+  for (const fs::path& suite : visible_folders(runs_folder(root, is_final))) {
+    std::ranges::copy(visible_folders(suite), std::back_inserter(runs));
+  }
+  return runs;
+}
+
+fs::path find_run(const std::string& run, const fs::path& root) {
+  for (const fs::path& folder : {fs::path(run), root / run}) {
+    std::error_code error;
+    if (!run.empty() && fs::is_directory(folder, error)) {
+      return folder.has_filename() ? folder : folder.parent_path();
+    }
+  }
+  std::vector<fs::path> runs = list_runs(root, false);
+  std::ranges::copy(list_runs(root, true), std::back_inserter(runs));
+  const auto name = [](const fs::path& folder) { return folder.filename().string(); };
+  // A name starts with the time.
+  if (run == "latest" && !runs.empty()) return *std::ranges::max_element(runs, {}, name);
+
+  const bool exact = std::ranges::find(runs, run, name) != runs.end();
+  std::erase_if(runs, [&](const fs::path& folder) {
+    return run.empty() || (exact ? name(folder) != run : !name(folder).starts_with(run));
+  });
+  if (runs.size() == 1) return runs.front();
+  if (runs.empty()) throw InputError("\"{}\" is neither a run folder nor a run under {}", run, root.string());
+  const std::vector<std::string> matches(runs.begin(), runs.end());
+  throw InputError("\"{}\" could be any of {} runs: {}", run, runs.size(),
+                   abbreviate(fmt::to_string(fmt::join(matches, ", ")), 600));
+}
+
+}  // namespace assay

@@ -1,0 +1,109 @@
+#include "harness/record/run_record.h"
+
+#include "harness/base/errors.h"
+#include "harness/base/object_reader.h"
+#include "harness/suite/suite_file.h"
+
+namespace assay {
+
+// The JSON library finds these by the namespace of their types.
+// NOLINTBEGIN(misc-use-anonymous-namespace,misc-use-internal-linkage)
+static void to_json(Json& json, const RunSettings& settings) {
+  json = {{"model", settings.model}};
+  json.update(Json(settings.execution));
+  json.update({{"methods", settings.methods},
+               {"candidate_encoding", settings.candidate_encoding},
+               {"repeats", settings.repeats},
+               {"warmups", settings.warmups},
+               {"concurrency", settings.concurrency}});
+}
+
+static void from_json(const Json& json, RunSettings& settings) {
+  json.at("model").get_to(settings.model);
+  json.get_to(settings.execution);
+  json.at("methods").get_to(settings.methods);
+  json.at("candidate_encoding").get_to(settings.candidate_encoding);
+  json.at("repeats").get_to(settings.repeats);
+  json.at("warmups").get_to(settings.warmups);
+  json.at("concurrency").get_to(settings.concurrency);
+}
+
+static void to_json(Json& json, const FatalRequest& request) {
+  json = {{"case", request.case_id}, {"method", request.method}};
+}
+
+static void from_json(const Json& json, FatalRequest& request) {
+  json.at("case").get_to(request.case_id);
+  json.at("method").get_to(request.method);
+}
+
+ASSAY_JSON_STRUCT(SuiteRecord, name, sha256, cases, repeats, warmups)
+ASSAY_JSON_STRUCT(ModelRecord, name, revision, architecture, context_length, weights, files, tokenizer_sha256,
+                  template_sha256, template_date, end_tokens)
+ASSAY_JSON_STRUCT(RouteRecord, name, kind, timed_by, definition, details, warnings)
+ASSAY_JSON_STRUCT(ProgramRecord, software, source)
+ASSAY_JSON_STRUCT_WITH_DEFAULTS(Sitting, started_at, arguments, load_average, device_checks, stopped_by,
+                                fatal_request)
+ASSAY_JSON_STRUCT(Supersession, runs, reason)
+// NOLINTEND(misc-use-anonymous-namespace,misc-use-internal-linkage)
+
+namespace {
+
+// Calls `visit` with each key of run.json and its member, in the file's order.
+template <typename Record, typename Visit>
+void for_each_member(Record& record, const Visit& visit) {
+  visit("format_version", record.format_version);
+  visit("assay_version", record.assay_version);
+  visit("name", record.name);
+  visit("label", record.label);
+  visit("final", record.is_final);
+  visit("supersedes", record.supersedes);
+  visit("suite", record.suite);
+  visit("settings", record.settings);
+  visit("model", record.model);
+  visit("route", record.route);
+  visit("hardware", record.hardware);
+  visit("sittings", record.sittings);
+  visit("harness", record.harness);
+  visit("runner", record.runner);
+}
+
+}  // namespace
+
+Settings settings_of(const RunSettings& settings) {
+  const Execution& execution = settings.execution;
+  return {.model = settings.model,
+          .device = execution.device,
+          .dtype = execution.dtype,
+          .attention = execution.attention,
+          .kernels = execution.kernels,
+          .threads = execution.threads,
+          .prefix_cache = execution.prefix_cache,
+          .methods = settings.methods,
+          .candidate_encoding = settings.candidate_encoding,
+          .repeats = settings.repeats,
+          .warmups = settings.warmups};
+}
+
+Json record_to_json(const RunRecord& record) {
+  Json json;
+  for_each_member(record, [&](const char* key, const auto& member) { json[key] = member; });
+  return json;
+}
+
+RunRecord read_record(const Json& json, const std::string& origin) {
+  ObjectReader reader(json, origin);
+  read_format_version(reader, kRunFormatVersion);
+  RunRecord record;
+  for_each_member(record, [&](const char* key, auto& member) {
+    try {
+      json.at(key).get_to(member);
+    } catch (const Json::exception& error) {
+      throw InputError("{}: \"{}\" is malformed: {}", origin, key, error.what());
+    }
+  });
+  if (record.sittings.empty()) throw InputError("{}: the run has no sitting", origin);
+  return record;
+}
+
+}  // namespace assay

@@ -1,0 +1,115 @@
+// run.json: how a run was set up. docs/run-folder.md describes every key.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/base/json.h"
+#include "harness/protocol/messages.h"
+#include "harness/suite/settings.h"
+
+namespace assay {
+
+inline constexpr int kRunFormatVersion = 1;
+
+// Stands for a model folder's path.
+inline constexpr std::string_view kModelPlaceholder = "$MODEL";
+
+struct RunSettings {
+  std::string model;  // "org/name@revision", or kModelPlaceholder
+  Execution execution;
+  std::vector<std::string> methods;
+  std::string candidate_encoding;
+  int repeats = 0;
+  int warmups = 0;
+  int concurrency = 1;
+};
+
+Settings settings_of(const RunSettings& settings);
+
+struct SuiteRecord {
+  std::string name;
+  std::string sha256;  // of suite.json
+  // What the suite asked for before any flag, so that an audit can tell whether a final run is whole.
+  std::size_t cases = 0;
+  int repeats = 0;
+  int warmups = 0;
+};
+
+struct ModelRecord {
+  std::string name;
+  std::optional<std::string> revision;
+  std::string architecture;
+  std::optional<std::int64_t> context_length;
+  // "verified": `files` were hashed where they were loaded. "declared": they are from a manifest that the
+  // route names. "unknown": they hold no weights.
+  std::string weights;
+  FileDigests files;
+  std::string tokenizer_sha256;
+  std::string template_sha256;
+  std::string template_date;
+  TokenIds end_tokens;
+};
+
+struct RouteRecord {
+  std::optional<std::string> name;
+  std::string kind;
+  std::string timed_by;  // "runner" or "client"
+  Json definition;       // the route file with placeholders, or null
+  std::map<std::string, std::string> details;
+  std::vector<std::string> warnings;
+};
+
+struct ProgramRecord {
+  Software software;
+  Source source;
+};
+
+struct FatalRequest {
+  std::string case_id;
+  std::string method;
+
+  bool operator==(const FatalRequest&) const = default;
+};
+
+// One start of the route. A resumed run has several.
+struct Sitting {
+  std::string started_at;  // UTC, ISO 8601
+  std::vector<std::string> arguments;
+  std::optional<double> load_average;
+  std::vector<DeviceCheck> device_checks;
+  std::optional<std::string> stopped_by;      // why it ended early, if it could still say
+  std::optional<FatalRequest> fatal_request;  // the one in flight when the runner died
+};
+
+struct Supersession {
+  std::vector<std::string> runs;  // folder names within the same suite's finals
+  std::string reason;
+};
+
+struct RunRecord {
+  int format_version = kRunFormatVersion;
+  std::string assay_version;
+  std::string name;  // of the run's folder
+  std::string label;
+  bool is_final = false;
+  std::optional<Supersession> supersedes;
+  SuiteRecord suite;
+  RunSettings settings;
+  ModelRecord model;
+  RouteRecord route;
+  Hardware hardware;  // the runner's, or for a server the client's
+  std::vector<Sitting> sittings;
+  ProgramRecord harness;
+  std::optional<ProgramRecord> runner;
+};
+
+Json record_to_json(const RunRecord& record);
+
+// Throws an InputError that starts with `origin` if the record is malformed or of a newer format.
+RunRecord read_record(const Json& json, const std::string& origin);
+
+}  // namespace assay

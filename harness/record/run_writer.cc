@@ -1,0 +1,128 @@
+#include "harness/record/run_writer.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "harness/base/errors.h"
+#include "harness/provenance/sha256.h"
+#include "harness/suite/suite_file.h"
+
+namespace assay {
+namespace {
+
+// A killed process loses no row. This bounds what a power cut can lose, without a sync for every request.
+constexpr double kSyncIntervalMs = 10'000;
+
+void write_json(const fs::path& file, const Json& json) {
+  write_file_atomically(file, dump_indented(json) + '\n');
+}
+
+void sync(const Descriptor& file, const fs::path& path) {
+  if (::fsync(file.get()) != 0)
+    throw EnvironmentError("cannot write {}: {}", path.string(), system_error_text());
+}
+
+// False if the name is taken. A run folder is never empty, so the rename cannot replace one.
+bool move_into_place(const fs::path& staged, const fs::path& folder) {
+  if (::rename(staged.c_str(), folder.c_str()) == 0) return true;
+  if (errno == EEXIST || errno == ENOTEMPTY || errno == ENOTDIR) return false;
+  throw EnvironmentError("cannot make the folder {}: {}", folder.string(), system_error_text());
+}
+
+}  // namespace
+
+fs::path make_runs_folder(const fs::path& root, bool is_final) {
+  fs::path folder = runs_folder(root, is_final);
+  make_folders(folder);
+  if (const fs::path attributes = folder / ".gitattributes";
+      !fs::exists(attributes) || fs::is_empty(attributes)) {
+    write_all(open_for_writing(attributes, 0),
+              "# Runs are hashed: git must not change their line ends.\n* -text\n", attributes);
+  }
+  return folder;
+}
+
+RunWriter::RunWriter(fs::path folder)
+    : folder_(std::move(folder)),
+      rows_path_(folder_ / kRowsFile),
+      rows_(open_for_writing(rows_path_, O_APPEND)) {
+  if (::flock(rows_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    throw InputError("another process is writing the run {}; wait for it, or stop it", folder_.string());
+  }
+  rows_bytes_ = fs::file_size(rows_path_);
+}
+
+RunWriter RunWriter::create(const fs::path& root, RunRecord& record, const Suite& suite) {
+  const fs::path parent = make_runs_folder(root, record.is_final) / suite.name;
+  const fs::path staged = staging_path(parent / fmt::format("{}-{}", record.name, ::getpid()));
+  try {
+    make_folders(staged);
+    RunWriter writer(staged);
+    write_json(staged / kSuiteFile, suite_to_json(suite));
+    record.suite.sha256 = digest_file(staged / kSuiteFile).sha256;
+    const std::string wanted = record.name;
+    for (int number = 2;; ++number) {
+      writer.replace_record(record);
+      if (move_into_place(staged, parent / record.name)) break;
+      record.name = fmt::format("{}-{}", wanted, number);
+    }
+    writer.folder_ = parent / record.name;
+    writer.rows_path_ = writer.folder_ / kRowsFile;
+    return writer;
+  } catch (...) {
+    std::error_code ignored;
+    fs::remove_all(staged, ignored);
+    fs::remove(parent, ignored);  // only if it is empty
+    throw;
+  }
+}
+
+RunWriter RunWriter::reopen(const fs::path& folder) {
+  if (std::error_code error; !fs::is_regular_file(fs::symlink_status(folder / kRowsFile, error))) {
+    throw InputError("{} is not a run folder: it has no {}", folder.string(), kRowsFile);
+  }
+  return RunWriter(folder);
+}
+
+void RunWriter::drop_torn_row(std::size_t whole_row_bytes) {
+  if (::ftruncate(rows_.get(), static_cast<off_t>(whole_row_bytes)) != 0) {
+    throw EnvironmentError("cannot write {}: {}", rows_path_.string(), system_error_text());
+  }
+  rows_bytes_ = whole_row_bytes;
+}
+
+void RunWriter::append(const Row& row) {
+  const std::string line = encode_row(row);
+  try {
+    write_all(rows_, line, rows_path_);
+  } catch (const EnvironmentError&) {
+    drop_torn_row(rows_bytes_);
+    throw;
+  }
+  rows_bytes_ += line.size();
+  if (since_sync_.elapsed_ms() > kSyncIntervalMs) {
+    sync(rows_, rows_path_);
+    since_sync_ = {};
+  }
+}
+
+void RunWriter::replace_record(const RunRecord& record) const {
+  write_json(folder_ / kRecordFile, record_to_json(record));
+}
+
+void RunWriter::seal(std::string_view summary) const {
+  sync(rows_, rows_path_);
+  std::error_code ignored;
+  fs::remove(staging_path(folder_ / kRecordFile), ignored);
+  write_file_atomically(folder_ / kSummaryFile, summary);
+  std::string list;
+  for (const std::string_view file : {kRowsFile, kRecordFile, kSuiteFile, kSummaryFile}) {
+    list += fmt::format("{}  {}\n", digest_file(folder_ / file).sha256, file);
+  }
+  write_file_atomically(folder_ / kHashListFile, list);
+}
+
+}  // namespace assay

@@ -1,0 +1,3 @@
+find_package(indicators REQUIRED)
+assay_folder(render LINK assay_measure)
+target_link_libraries(assay_render PRIVATE indicators::indicators)

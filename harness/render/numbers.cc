@@ -1,0 +1,17 @@
+#include "harness/render/numbers.h"
+
+#include <fmt/format.h>
+
+namespace assay {
+
+std::string format_ms(std::optional<double> milliseconds) {
+  return milliseconds ? fmt::format("{:.{}f}", *milliseconds, *milliseconds < 10 ? 3 : 1) : "-";
+}
+
+std::string format_percent(std::optional<double> rate) {
+  return rate ? fmt::format("{:.1f}%", *rate * 100) : "-";
+}
+
+std::string format_ratio(std::optional<double> ratio) { return ratio ? fmt::format("{:.2f}×", *ratio) : "-"; }
+
+}  // namespace assay

@@ -1,0 +1,13 @@
+// A run's results for the terminal.
+#pragma once
+
+#include <string>
+
+#include "harness/analysis/summary.h"
+#include "harness/record/run.h"
+
+namespace assay {
+
+std::string render_run(const Run& run, const Summary& summary);
+
+}  // namespace assay

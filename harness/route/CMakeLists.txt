@@ -1,0 +1,1 @@
+assay_folder(route LINK assay_suite assay_hub)

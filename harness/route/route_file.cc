@@ -1,0 +1,61 @@
+#include "harness/route/route_file.h"
+
+#include "harness/base/files.h"
+#include "harness/base/object_reader.h"
+#include "harness/suite/suite.h"
+#include "harness/suite/suite_file.h"
+
+namespace assay {
+namespace {
+
+constexpr int kRouteFormatVersion = 1;
+constexpr double kMaxTimeoutSeconds = 1e7;
+constexpr std::array<std::string_view, 1> kRouteKinds = {"libtorch"};
+
+// One program, or a list of a program and its arguments.
+std::vector<std::string> read_command(ObjectReader& reader, std::string_view key) {
+  const Json* value = reader.find(key);
+  if (value != nullptr && value->is_string()) return {value->get<std::string>()};
+  return reader.strings(key).value_or(std::vector<std::string>());
+}
+
+void read_runner_keys(ObjectReader& reader, const fs::path& folder, RouteSpec& spec) {
+  spec.prefix = read_command(reader, "prefix");
+  spec.command = read_command(reader, "command");
+  spec.model_path = reader.string("model_path");
+  // Behind a prefix, the path is the far side's.
+  if (spec.prefix.empty() && !spec.command.empty() && spec.command[0].find('/') != std::string::npos) {
+    spec.command[0] = fs::absolute(folder / spec.command[0]).lexically_normal();
+    spec.definition["command"] = spec.command;
+  }
+}
+
+}  // namespace
+
+RouteSpec read_route(const Json& json, const std::string& origin, const fs::path& folder) {
+  ObjectReader reader(json, origin);
+  read_format_version(reader, kRouteFormatVersion);
+  RouteSpec spec{.name = reader.required_string("name"), .kind = reader.required_string("kind")};
+  spec.definition = json;
+  check_folder_name(spec.name.value_or(""), origin + ": the route's name");
+  reader.choice("kind", kRouteKinds);
+  reader.string("description");
+  spec.timeout_s = reader.number("timeout_s").value_or(spec.timeout_s);
+  if (spec.timeout_s <= 0 || spec.timeout_s > kMaxTimeoutSeconds) {
+    reader.fail("timeout_s", "a positive number of seconds, at most 10,000,000");
+  }
+  if (const Json* settings = reader.object("settings")) {
+    ObjectReader settings_reader(*settings, origin + ": settings");
+    spec.settings = read_settings(settings_reader, folder);
+    settings_reader.reject_unknown_keys();
+  }
+  read_runner_keys(reader, folder, spec);
+  reader.reject_unknown_keys();
+  return spec;
+}
+
+RouteSpec read_route_file(const fs::path& file) {
+  return read_route(read_json_file(file), file.string(), file.parent_path());
+}
+
+}  // namespace assay

@@ -1,0 +1,32 @@
+// The route file, which docs/route-file.md describes.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/base/json.h"
+#include "harness/suite/settings.h"
+
+namespace assay {
+
+// Made without a file, it is the LibTorch runner on this machine.
+struct RouteSpec {
+  std::optional<std::string> name;
+  std::string kind = "libtorch";
+  Settings settings;
+  double timeout_s = 600;                 // for one request
+  std::vector<std::string> prefix;        // goes before the runner's command
+  std::vector<std::string> command;       // empty for the shipped runner
+  std::optional<std::string> model_path;  // the model's folder as the runner sees it
+  Json definition;                        // the file with its paths resolved, or null
+};
+
+// Every failure is an InputError that names the file and the key.
+RouteSpec read_route_file(const std::filesystem::path& file);
+
+// Paths in `json` are relative to `folder`; `origin` starts each message.
+RouteSpec read_route(const Json& json, const std::string& origin, const std::filesystem::path& folder);
+
+}  // namespace assay

@@ -1,0 +1,141 @@
+#include "harness/route/runner_route.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "harness/base/errors.h"
+#include "harness/base/files.h"
+#include "harness/base/interrupt.h"
+#include "harness/base/strings.h"
+
+namespace assay {
+namespace {
+
+// Loading a large model can take far longer than a request may.
+constexpr double kLeastSetUpSeconds = 600;
+
+Command command_for(const RouteSpec& spec) {
+  Command command{.argv = spec.prefix};
+  command.argv.insert(command.argv.end(), spec.command.begin(), spec.command.end());
+  if (spec.command.empty()) {
+    const fs::path shipped = executable_path().parent_path() / ("assay-" + spec.kind);
+    if (!fs::exists(shipped)) {
+      throw EnvironmentError("the {} runner is not built: {} is missing; tools/assay builds it", spec.kind,
+                             shipped.string());
+    }
+    command.argv.push_back(shipped);
+  }
+  return command;
+}
+
+std::string describe_death(ChildProcess& process) {
+  const int status = process.stop(Seconds(2));
+  std::string message = "the runner died with " + describe_exit(status);
+  if (status == 128 + SIGKILL) message += ", which often means that memory ran out";
+  const std::string errors = process.error_output();
+  if (trim(errors).empty()) return message;
+  const std::vector<std::string_view> lines = split(trim(errors), '\n');
+  const std::span last_lines = std::span(lines).last(std::min<std::size_t>(lines.size(), 4));
+  return fmt::format("{}; it last said: {}", message,
+                     abbreviate(fmt::to_string(fmt::join(last_lines, " | ")), 600));
+}
+
+Outcome nonsense(std::string_view what) {
+  return {.failure = Failure{.message = fmt::format("the runner's reply makes no sense: {}", what)}};
+}
+
+}  // namespace
+
+std::variant<std::string, Failure> RunnerRoute::exchange(const Request& request, Seconds timeout) {
+  if (!process_) throw EnvironmentError("the runner is not running");
+  std::string line;
+  ChildProcess::Wait wait = process_->write(encode_request(request), timeout);
+  if (wait == ChildProcess::Wait::kReady) wait = process_->read_line(line, timeout);
+  if (wait == ChildProcess::Wait::kReady) return line;
+  // A scheduler signals every process of a job: that is no fault of the request.
+  throw_if_interrupted();
+  const Failure failure =
+      wait == ChildProcess::Wait::kClosed
+          ? Failure{Failure::Kind::kDied, describe_death(*process_)}
+          : Failure{Failure::Kind::kStuck, fmt::format("timed out: no reply in {:g} s", timeout.count())};
+  process_.reset();
+  return failure;
+}
+
+Reply RunnerRoute::set_up(const Request& request) {
+  const auto result = exchange(request, Seconds(std::max(spec_.timeout_s, kLeastSetUpSeconds)));
+  if (const auto* failure = std::get_if<Failure>(&result)) {
+    throw EnvironmentError("while starting the {} runner: {}", spec_.kind, failure->message);
+  }
+  return decode_reply(std::get<std::string>(result), request);
+}
+
+std::variant<Reply, Failure> RunnerRoute::measure(const Request& request) {
+  const auto result = exchange(request, Seconds(spec_.timeout_s));
+  if (const auto* failure = std::get_if<Failure>(&result)) return *failure;
+  const auto& line = std::get<std::string>(result);
+  try {
+    return decode_reply(line, request);
+  } catch (const std::runtime_error& error) {
+    // After a line that is no reply, the true reply may still come and be taken for the next one.
+    const std::optional<Json> json = try_parse_json(line);
+    const bool in_step = json && json->contains("error");
+    return Failure{in_step ? Failure::Kind::kRequest : Failure::Kind::kStuck, error.what()};
+  }
+}
+
+HelloReply RunnerRoute::greet() {
+  process_.emplace(command_for(spec_));
+  return std::get<HelloReply>(set_up(HelloRequest{}));
+}
+
+RouteFacts RunnerRoute::start(const RouteNeeds& needs) {
+  const HelloReply hello = greet();
+  for (const std::string& method : needs.methods) {
+    if (std::ranges::find(hello.methods, method) == hello.methods.end()) {
+      throw InputError("the {} runner cannot do the method \"{}\"; choose from {} with --methods",
+                       hello.runner, method, fmt::join(hello.methods, ", "));
+    }
+  }
+  Reply reply = set_up(LoadRequest{spec_.model_path.value_or(needs.model_folder), needs.execution});
+  const Reply checked = set_up(CheckRequest{});
+  auto& loaded = std::get<LoadReply>(reply);
+  return {
+      .timed_by = "runner",
+      .execution = std::move(loaded.execution),
+      .architecture = std::move(loaded.architecture),
+      .context_length = loaded.context_length,
+      .model_files = std::move(loaded.model_files),
+      .inventory = std::move(loaded.inventory),
+      .details = std::move(loaded.details),
+      .warnings = std::move(loaded.warnings),
+      .device_checks = std::get<CheckReply>(checked).checks,
+  };
+}
+
+Outcome RunnerRoute::generate(const GenerateRequest& request) {
+  auto result = measure(request);
+  if (auto* failure = std::get_if<Failure>(&result)) return {.failure = std::move(*failure)};
+  auto& reply = std::get<GenerateReply>(std::get<Reply>(result));
+  if (reply.inference_ms < 0) return nonsense("a negative time");
+  if (reply.finish_reason != "stop" && reply.finish_reason != "length") return nonsense("its finish_reason");
+  return {.inference_ms = reply.inference_ms,
+          .tokens = std::move(reply.tokens),
+          .finish_reason = std::move(reply.finish_reason)};
+}
+
+Outcome RunnerRoute::score(const ScoreRequest& request) {
+  auto result = measure(request);
+  if (auto* failure = std::get_if<Failure>(&result)) return {.failure = std::move(*failure)};
+  auto& reply = std::get<ScoreReply>(std::get<Reply>(result));
+  if (reply.inference_ms < 0) return nonsense("a negative time");
+  if (reply.log_likelihoods.size() != request.candidates.size()) {
+    return nonsense(fmt::format("{} for {}", counted(reply.log_likelihoods.size(), "score"),
+                                counted(request.candidates.size(), "candidate")));
+  }
+  return {.inference_ms = reply.inference_ms, .log_likelihoods = std::move(reply.log_likelihoods)};
+}
+
+}  // namespace assay

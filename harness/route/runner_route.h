@@ -1,0 +1,34 @@
+// A route to a runner process, over the protocol in docs/runner-protocol.md.
+#pragma once
+
+#include <optional>
+#include <variant>
+
+#include "harness/base/child_process.h"
+#include "harness/protocol/wire.h"
+#include "harness/route/route.h"
+
+namespace assay {
+
+// For one thread. The runner ends with this object.
+class RunnerRoute final : public Route {
+ public:
+  explicit RunnerRoute(RouteSpec spec) : spec_(std::move(spec)) {}
+
+  // Starts the runner and shakes hands, with no model.
+  HelloReply greet();
+
+  RouteFacts start(const RouteNeeds& needs) override;
+  Outcome generate(const GenerateRequest& request) override;
+  Outcome score(const ScoreRequest& request) override;
+
+ private:
+  std::variant<std::string, Failure> exchange(const Request& request, Seconds timeout);
+  Reply set_up(const Request& request);
+  std::variant<Reply, Failure> measure(const Request& request);
+
+  RouteSpec spec_;
+  std::optional<ChildProcess> process_;
+};
+
+}  // namespace assay

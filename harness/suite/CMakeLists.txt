@@ -1,0 +1,1 @@
+assay_folder(suite LINK assay_text)

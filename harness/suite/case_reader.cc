@@ -1,0 +1,84 @@
+#include "harness/suite/case_reader.h"
+
+#include "harness/base/errors.h"
+#include "harness/base/files.h"
+#include "harness/base/strings.h"
+
+namespace assay {
+namespace {
+
+std::map<std::string, std::string> read_tags(ObjectReader& reader) {
+  std::map<std::string, std::string> tags;
+  const Json* object = reader.object("tags");
+  if (object == nullptr) return tags;
+  for (const auto& [name, value] : object->items()) {
+    if (value.is_structured()) reader.fail("tags", "an object of strings or numbers");
+    tags[name] = value.is_string() ? value.get<std::string>() : dump_compact(value);
+  }
+  return tags;
+}
+
+}  // namespace
+
+SharedExamples read_examples(ObjectReader& reader) {
+  const Json* list = reader.array("examples");
+  if (list == nullptr) return nullptr;
+  auto examples = std::make_shared<std::vector<Example>>();
+  for (const Json& item : *list) {
+    ObjectReader example(item, fmt::format("{}: examples[{}]", reader.where(), examples->size()));
+    examples->push_back({example.required_string("context"), example.require("expected")});
+    example.reject_unknown_keys();
+  }
+  return examples;
+}
+
+CaseReader::CaseReader(SharedSchema schema, SharedExamples examples)
+    : schema_(std::move(schema)), examples_(std::move(examples)) {
+  if (schema_) schema_by_text_[dump_compact(*schema_)] = schema_;
+}
+
+SharedSchema CaseReader::share(const Json& schema) {
+  SharedSchema& shared = schema_by_text_[dump_compact(schema)];
+  if (!shared) shared = std::make_shared<const Json>(schema);
+  return shared;
+}
+
+std::string CaseReader::read_id(ObjectReader& reader) {
+  std::string id = std::to_string(cases_.size() + 1);
+  if (const Json* given = reader.find("id")) {
+    if (!given->is_string() && !given->is_number_integer()) reader.fail("id", "a string");
+    id = given->is_string() ? given->get<std::string>() : dump_compact(*given);
+    if (id.empty()) reader.fail("id", "a string with something in it");
+  }
+  if (const auto [first, is_new] = place_by_id_.emplace(id, reader.where()); !is_new) {
+    throw InputError("{}: duplicate id \"{}\", first used at {}", reader.where(), id, first->second);
+  }
+  return id;
+}
+
+void CaseReader::add(const Json& json, const std::string& where) {
+  ObjectReader reader(json, where);
+  Case item{.id = read_id(reader), .context = reader.required_string("context")};
+  const Json* own_schema = reader.find("schema");
+  item.schema = own_schema != nullptr ? share(*own_schema) : schema_;
+  item.examples = read_examples(reader);
+  if (!item.examples) item.examples = examples_;
+  if (const Json* expected = reader.object("expected")) item.expected = *expected;
+  item.tags = read_tags(reader);
+  reader.reject_unknown_keys();
+  if (!item.schema) throw InputError("{}: no \"schema\", neither in the case nor in the suite", where);
+  cases_.push_back(std::move(item));
+}
+
+void CaseReader::add_json_lines(const fs::path& file) {
+  const std::string text = read_text_file(file);
+  const bool old_mac_line_ends = text.find('\n') == std::string::npos;
+  std::size_t number = 0;
+  for (const std::string_view line : split(text, old_mac_line_ends ? '\r' : '\n')) {
+    ++number;
+    if (trim(line).empty()) continue;
+    add(parse_json(line, file.string(), number), fmt::format("{}: line {}", file.string(), number));
+  }
+}
+
+}  // namespace assay

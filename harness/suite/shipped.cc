@@ -1,0 +1,39 @@
+#include "harness/suite/shipped.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "harness/base/errors.h"
+#include "harness/base/files.h"
+#include "harness/base/strings.h"
+
+namespace assay {
+
+std::optional<fs::path> assay_home() {
+  if (const std::optional<std::string> home = environment_variable("ASSAY_HOME")) return *home;
+  for (fs::path folder = executable_path(); folder.has_relative_path();) {
+    folder = folder.parent_path();
+    for (const fs::path& home : {folder, folder / "share/assay"}) {
+      if (std::error_code error; fs::exists(home / "suites/diagnostic.json", error)) return home;
+    }
+  }
+  return std::nullopt;
+}
+
+fs::path find_suite(const std::string& suite) {
+  std::error_code error;
+  if (fs::exists(suite, error) && !fs::is_directory(suite, error)) return suite;
+  std::vector<std::string> shipped;
+  if (const std::optional<fs::path> home = assay_home()) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(*home / "suites", error)) {
+      if (entry.path().extension() != ".json") continue;
+      if (entry.path().stem() == suite) return entry.path();
+      shipped.push_back(entry.path().stem());
+    }
+  }
+  std::ranges::sort(shipped);
+  throw InputError("\"{}\" is neither a suite file nor a shipped suite{}", suite,
+                   suggestion_or_list(suite, shipped));
+}
+
+}  // namespace assay

@@ -1,0 +1,16 @@
+// The files that come with assay.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace assay {
+
+// The folder that holds suites/ and manifests/: $ASSAY_HOME, else the nearest such folder above the program.
+std::optional<std::filesystem::path> assay_home();
+
+// `suite` itself if it is a file, else the shipped suite of that name. Throws InputError if it is neither.
+std::filesystem::path find_suite(const std::string& suite);
+
+}  // namespace assay

@@ -1,0 +1,64 @@
+// Cases, and how they are to be asked and measured.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "harness/base/json.h"
+#include "harness/suite/settings.h"
+#include "harness/text/turns.h"
+
+namespace assay {
+
+inline constexpr std::string_view kDefaultInstruction =
+    "Read the text and answer with one JSON object that follows this schema, and nothing else.";
+inline constexpr std::string_view kDefaultPrefill = "{\n";
+
+// Cases with the same schema text share one object, so its address can key a cache.
+using SharedSchema = std::shared_ptr<const Json>;
+using SharedExamples = std::shared_ptr<const std::vector<Example>>;
+
+struct Case {
+  std::string id;
+  std::string context;
+  SharedSchema schema;             // never null
+  SharedExamples examples;         // never null
+  Json expected = Json::object();  // the graded fields; may be empty
+  std::map<std::string, std::string> tags;
+};
+
+struct Suite {
+  std::string name;
+  std::string description;
+  std::string instruction{kDefaultInstruction};
+  SharedSchema schema;  // for cases without their own; may be null
+  SharedExamples examples = std::make_shared<const std::vector<Example>>();
+  std::vector<Case> cases;  // never empty; ids are distinct
+  std::uint64_t seed = 42;
+  int max_new_tokens = 192;
+  std::string prefill{kDefaultPrefill};
+  bool warm_every_case = true;  // otherwise only the first case is warmed up
+  bool report_by_case = false;  // the cases are too unlike to pool
+  Settings settings;
+
+  std::vector<std::string> methods() const {
+    return settings.methods.value_or(std::vector<std::string>{"baseline", "constrained"});
+  }
+  std::string candidate_encoding() const { return settings.candidate_encoding.value_or("joint"); }
+  int repeats() const { return settings.repeats.value_or(3); }
+  int warmups() const { return settings.warmups.value_or(2); }
+};
+
+// Keeps the cases that `ids` names (all, if it is empty), in the suite's order, and of those the first
+// `limit`. Throws InputError for an id that the suite lacks.
+void select_cases(Suite& suite, const std::vector<std::string>& ids, std::optional<int> limit);
+
+// Throws an InputError that starts with `what` unless `name` can be one folder's name on any system.
+void check_folder_name(std::string_view name, std::string_view what);
+
+}  // namespace assay

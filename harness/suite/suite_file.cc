@@ -1,0 +1,142 @@
+#include "harness/suite/suite_file.h"
+
+#include <limits>
+
+#include "harness/base/errors.h"
+#include "harness/base/files.h"
+#include "harness/base/strings.h"
+#include "harness/provenance/sha256.h"
+#include "harness/suite/case_reader.h"
+
+namespace assay {
+namespace {
+
+constexpr int kMaxNewTokens = 1'000'000;
+constexpr std::array<std::string_view, 2> kWarmupScopes = {"case", "run"};
+
+// Everything but the cases.
+Suite read_outline(ObjectReader& reader, const fs::path& file) {
+  read_format_version(reader, kSuiteFormatVersion);
+  Suite suite;
+  suite.name = reader.string("name").value_or(file.stem());
+  check_folder_name(suite.name, reader.where() + ": the suite's name");
+  suite.description = reader.string("description").value_or("");
+  suite.instruction = reader.string("instruction").value_or(suite.instruction);
+  if (const Json* schema = reader.find("schema")) suite.schema = std::make_shared<const Json>(*schema);
+  if (SharedExamples examples = read_examples(reader)) suite.examples = std::move(examples);
+  suite.seed = static_cast<std::uint64_t>(
+      reader.integer("seed", 0, std::numeric_limits<std::int64_t>::max()).value_or(suite.seed));
+  suite.max_new_tokens =
+      static_cast<int>(reader.integer("max_new_tokens", 1, kMaxNewTokens).value_or(suite.max_new_tokens));
+  suite.prefill = reader.string("prefill").value_or(suite.prefill);
+  suite.warm_every_case = reader.choice("warmup_scope", kWarmupScopes) != "run";
+  suite.report_by_case = reader.boolean("report_by_case").value_or(false);
+  suite.settings = read_settings(reader, file.parent_path());
+  return suite;
+}
+
+// `file` is empty for a suite that may not refer to other files.
+Suite read_suite(const Json& json, const std::string& origin, const fs::path& file) {
+  ObjectReader reader(json, origin);
+  Suite suite = read_outline(reader, file);
+  reader.find("cases");
+  reader.reject_unknown_keys();
+
+  CaseReader cases(suite.schema, suite.examples);
+  const Json& listed = reader.require("cases");
+  if (listed.is_array()) {
+    for (std::size_t i = 0; i < listed.size(); ++i)
+      cases.add(listed[i], fmt::format("{}: cases[{}]", origin, i));
+  } else if (listed.is_string() && !file.empty()) {
+    cases.add_json_lines(file.parent_path() / listed.get<std::string>());
+  } else {
+    reader.fail("cases", file.empty() ? "a list" : "a list, or the path of a file of cases");
+  }
+  suite.cases = cases.take();
+  if (suite.cases.empty()) throw InputError("{}: the suite has no cases", origin);
+  return suite;
+}
+
+Json examples_to_json(const std::vector<Example>& examples) {
+  Json list = Json::array();
+  for (const Example& example : examples) {
+    list.push_back({{"context", example.context}, {"expected", example.expected}});
+  }
+  return list;
+}
+
+Json case_to_json(const Case& item, const Suite& suite) {
+  Json json = {{"id", item.id}, {"context", item.context}};
+  if (item.schema != suite.schema) json["schema"] = *item.schema;
+  if (item.examples != suite.examples) json["examples"] = examples_to_json(*item.examples);
+  if (!item.expected.empty()) json["expected"] = item.expected;
+  if (!item.tags.empty()) json["tags"] = item.tags;
+  return json;
+}
+
+template <typename T>
+void put_if_chosen(Json& json, const char* key, const std::optional<T>& value) {
+  if (value) json[key] = *value;
+}
+
+}  // namespace
+
+int read_format_version(ObjectReader& reader, int newest) {
+  const auto version =
+      static_cast<int>(reader.integer("format_version", 1, std::numeric_limits<int>::max()).value_or(1));
+  if (version > newest) {
+    throw InputError("{}: format_version {} is newer than this assay, which reads up to {}; update assay",
+                     reader.where(), version, newest);
+  }
+  return version;
+}
+
+Suite read_suite_file(const fs::path& file) { return read_suite(read_json_file(file), file.string(), file); }
+
+Suite read_inlined_suite(const Json& json, const std::string& origin) { return read_suite(json, origin, {}); }
+
+Json suite_to_json(const Suite& suite) {
+  Json json = {{"format_version", kSuiteFormatVersion}, {"name", suite.name}};
+  if (!suite.description.empty()) json["description"] = suite.description;
+  put_if_chosen(json, "model", suite.settings.model);
+  put_if_chosen(json, "device", suite.settings.device);
+  put_if_chosen(json, "dtype", suite.settings.dtype);
+  put_if_chosen(json, "attention", suite.settings.attention);
+  put_if_chosen(json, "kernels", suite.settings.kernels);
+  put_if_chosen(json, "threads", suite.settings.threads);
+  put_if_chosen(json, "prefix_cache", suite.settings.prefix_cache);
+  json["methods"] = suite.methods();
+  json["candidate_encoding"] = suite.candidate_encoding();
+  json["warmups"] = suite.warmups();
+  json["warmup_scope"] = suite.warm_every_case ? "case" : "run";
+  json["repeats"] = suite.repeats();
+  json["seed"] = suite.seed;
+  json["max_new_tokens"] = suite.max_new_tokens;
+  json["prefill"] = suite.prefill;
+  json["report_by_case"] = suite.report_by_case;
+  json["instruction"] = suite.instruction;
+  if (suite.schema) json["schema"] = *suite.schema;
+  json["examples"] = examples_to_json(*suite.examples);
+  Json& cases = json["cases"] = Json::array();
+  for (const Case& item : suite.cases) cases.push_back(case_to_json(item, suite));
+  return json;
+}
+
+std::string questions_sha256(const Suite& suite) {
+  std::string text = dump_compact({suite.instruction, suite.prefill, suite.max_new_tokens});
+  // Shared parts are hashed once, or a large suite would repeat its schema for every case.
+  std::map<const void*, std::string> hash_by_address;
+  const auto hash_once = [&](const auto& shared, const auto& to_json) -> const std::string& {
+    std::string& hash = hash_by_address[shared.get()];
+    if (hash.empty()) hash = sha256(dump_compact(to_json(*shared)));
+    return hash;
+  };
+  for (const Case& item : suite.cases) {
+    text += dump_compact(
+        Json::array({item.id, item.context, item.expected, hash_once(item.schema, std::identity()),
+                     hash_once(item.examples, examples_to_json)}));
+  }
+  return sha256(text);
+}
+
+}  // namespace assay
