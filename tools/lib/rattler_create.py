@@ -3,13 +3,15 @@
 import asyncio
 import sys
 
-from rattler import VirtualPackage, VirtualPackageOverrides, install, solve
+from rattler import MatchSpec, VirtualPackage, VirtualPackageOverrides, install, solve
 
 
 async def create(prefix: str, specs: list[str]) -> None:
     print("Solving", flush=True)
     machine = VirtualPackage.detect(VirtualPackageOverrides.from_env())
-    packages = await solve(["conda-forge"], specs, virtual_packages=machine)
+    # Only the lenient parser reads conda's `name=version=build`.
+    wanted = [MatchSpec(spec, strict=False) for spec in specs]
+    packages = await solve(["conda-forge"], wanted, virtual_packages=machine)
     print(f"Downloading and linking {len(packages)} packages", flush=True)
     await install(packages, prefix, execute_link_scripts=True, show_progress=False)
 
