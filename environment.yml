@@ -6,7 +6,6 @@ channels:
   - nodefaults
 dependencies:
   - libtorch=2.14.1=cpu_mkl*  # [runner]
-  - onednn=3.13  # [runner] [linux]
   - gxx_linux-64=15  # [linux]
   - cmake=4.4
   - ninja=1.13
@@ -18,10 +17,7 @@ dependencies:
   - libboost-devel=1.91
   - cli11=2.7
   - libcurl=8.23
-  - zlib=1.3
-  - libhwy=1.4
   - indicators=2.3
   - gtest=1.17
-  - rapidcheck=2023.4.13
   - cpp-httplib=0.43
   - benchmark=1.9
