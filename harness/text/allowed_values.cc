@@ -114,7 +114,7 @@ void append_integers(const Rules& rules, const SchemaNode& node, std::vector<Jso
   if (rules.least > rules.most) return;
   if (rules.least < std::numeric_limits<std::int64_t>::min() ||
       rules.most > std::numeric_limits<std::int64_t>::max()) {
-    node.refuse("an integer needs a \"minimum\" and a \"maximum\" that fit in 64 bits, or an \"enum\"");
+    node.refuse(R"(an integer needs a "minimum" and a "maximum" that fit in 64 bits, or an "enum")");
   }
   Wide first = rules.least - (rules.least % rules.step);
   if (first < rules.least) first += rules.step;
@@ -185,7 +185,7 @@ class RuleReader {
     if (open_.size() >= kMaxDepth || ++parts_ > kMaxParts) {
       node.refuse("it has too many nested parts; list its values in one \"enum\"");
     }
-    if (*node.json == false) rules.listed.emplace();
+    if (node.json->is_boolean() && !node.json->get<bool>()) rules.listed.emplace();
     if (!node.json->is_object()) return;
 
     open_.push_back(node.json);
@@ -212,7 +212,7 @@ class RuleReader {
       read(follow_link(*root_, keyword, node.child(keyword, value)), rules);
     } else {
       node.child(keyword, value)
-          .refuse("a property must be a boolean, an \"enum\" of scalars, a \"const\" or an integer range");
+          .refuse(R"(a property must be a boolean, an "enum" of scalars, a "const" or an integer range)");
     }
   }
 

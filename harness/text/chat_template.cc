@@ -31,6 +31,8 @@ struct DumpStyle {
   std::string key_separator = ": ";
 };
 
+bool is_true(const Json& flag) { return flag.is_boolean() ? flag.get<bool>() : flag != 0; }
+
 DumpStyle read_style(const Json& options) {
   constexpr int kWidestIndent = 256;
   DumpStyle style;
@@ -42,9 +44,9 @@ DumpStyle read_style(const Json& options) {
   for (const auto& [name, value] : options.get_ref<const Json::object_t&>()) {
     if (value.is_null() || name == "indent") continue;
     if (name == "ensure_ascii") {
-      style.ensure_ascii = value != false && value != 0;
+      style.ensure_ascii = is_true(value);
     } else if (name == "sort_keys") {
-      style.sort_keys = value != false && value != 0;
+      style.sort_keys = is_true(value);
     } else if (name == "separators") {
       style.item_separator = value.at(0);
       style.key_separator = value.at(1);

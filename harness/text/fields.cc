@@ -15,8 +15,9 @@ namespace assay {
 namespace {
 
 void check_type(const SchemaNode& type) {
-  // Iterating over a string gives that string.
-  if (std::find(type.json->begin(), type.json->end(), "object") == type.json->end()) {
+  const Json::array_t names =
+      type.json->is_array() ? type.json->get<Json::array_t>() : Json::array_t(1, *type.json);
+  if (std::ranges::none_of(names, [](const Json& name) { return name == "object"; })) {
     type.refuse("the answer must be an object; put this schema under one of its \"properties\"");
   }
 }
@@ -62,7 +63,7 @@ void check_all_required(const SchemaNode& object, const SchemaNode& properties) 
     }
   }
   if (required && !unmatched.empty()) {
-    required->refuse(fmt::format("\"{}\" is not among the \"properties\"; add it there",
+    required->refuse(fmt::format(R"("{}" is not among the "properties"; add it there)",
                                  *std::ranges::min_element(unmatched)));
   }
 }

@@ -99,7 +99,7 @@ TokenIds all_end_tokens(const fs::path& folder, const TextSettings& settings, co
                      folder.string());
   }
   std::ranges::sort(ids);
-  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  ids.erase(std::ranges::unique(ids).begin(), ids.end());
   return ids;
 }
 

@@ -94,7 +94,7 @@ SchemaNode follow_link(const Json& root, std::string_view keyword, const SchemaN
   if (keyword == "$ref") return follow_reference(root, link);
   const Json& parts = *link.json;
   if (parts.size() != 1 || parts[0].size() != 1 || !parts[0].contains("$ref")) {
-    link.refuse("\"allOf\" may only wrap a single \"$ref\"; merge its parts");
+    link.refuse(R"("allOf" may only wrap a single "$ref"; merge its parts)");
   }
   return follow_reference(root, link.child("0", parts[0]).child("$ref", parts[0]["$ref"]));
 }

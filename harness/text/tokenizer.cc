@@ -155,7 +155,8 @@ Tokenizer::Tokenizer(const std::filesystem::path& file, std::string_view markup)
   TokenIds control_ids;
   for (const Json& token : description.at("added_tokens")) {
     const std::string spelling = token.at("content");
-    if (token.at("special") == true || (is_bracketed(spelling) && markup.find(spelling) != markup.npos)) {
+    if (token.at("special").get<bool>() ||
+        (is_bracketed(spelling) && markup.find(spelling) != std::string_view::npos)) {
       control_ids.push_back(token.at("id"));
       state->control_spellings.emplace(control_ids.back(), spelling);
     }
