@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <boost/asio/io_context.hpp>
@@ -54,7 +55,8 @@ struct OwnProcessGroup {
 };
 
 Clock::time_point deadline_after(Seconds timeout) {
-  return Clock::now() + std::chrono::duration_cast<Clock::duration>(timeout);
+  constexpr Seconds kLongest(1e9);  // 30 years; the clock overflows at 292
+  return Clock::now() + std::chrono::duration_cast<Clock::duration>(std::min(timeout, kLongest));
 }
 
 bool is_ready(const Descriptor& pipe, short event, int wait_ms) {
@@ -235,14 +237,14 @@ CommandResult run_command(const Command& command, Seconds timeout) {
   CommandResult result;
   for (std::string line;;) {
     const ChildProcess::Wait wait = child.read_line(line, deadline - Clock::now());
-    if (wait == ChildProcess::Wait::kTimedOut) {
-      throw EnvironmentError("{} did not finish in {:g} s", command.argv[0], timeout.count());
-    }
     result.output += line;
-    if (wait == ChildProcess::Wait::kClosed) break;
+    if (wait != ChildProcess::Wait::kReady) break;
     result.output += '\n';
   }
-  result.status = child.stop(deadline - Clock::now());
+  // A program can close its output and still run on.
+  const bool in_time = Clock::now() < deadline && ends_within(child.id(), deadline - Clock::now());
+  result.status = child.stop(Seconds(0));
+  if (!in_time) throw EnvironmentError("{} did not finish in {:g} s", command.argv[0], timeout.count());
   result.error_output = child.error_output();
   return result;
 }

@@ -79,6 +79,10 @@ std::string read_file(const fs::path& path) {
 
 std::string read_text_file(const fs::path& path) {
   std::string bytes = read_file(path);
+  using std::string_view_literals::operator""sv;
+  if (bytes.starts_with("\xFF\xFE\0\0"sv) || bytes.starts_with("\0\0\xFE\xFF"sv)) {
+    throw InputError("{}: the file is UTF-32; save it again as UTF-8", path.string());
+  }
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) return utf16_to_utf8(bytes, path);
   return bytes.erase(0, bytes.size() - without_byte_order_mark(bytes).size());
 }
@@ -119,7 +123,7 @@ void make_folders(const fs::path& path) {
 bool stays_inside_folder(std::string_view relative_path) {
   const fs::path path(relative_path);
   return !path.empty() && path.is_relative() && relative_path.find('\0') == std::string_view::npos &&
-         std::none_of(path.begin(), path.end(), [](const fs::path& part) { return part == ".."; });
+         std::ranges::none_of(path, [](const fs::path& part) { return part == ".."; });
 }
 
 fs::path executable_path() {

@@ -1,6 +1,8 @@
 #include "harness/base/json.h"
 
 #include <algorithm>
+#include <cmath>
+#include <cstdint>
 #include <iterator>
 #include <unordered_set>
 #include <vector>
@@ -73,7 +75,8 @@ class StrictBuilder {
     const std::string_view what = error.what();
     const std::size_t dash = what.find(" - ");
     problem = dash == std::string_view::npos ? what.substr(what.find("] ") + 2) : what.substr(dash + 3);
-    problem = abbreviate(problem, 200);
+    // The library quotes what it last read, which may be the very bytes that are not UTF-8.
+    problem = Json::parse(dump_compact(abbreviate(problem, 200))).get<std::string>();
     return false;
   }
 
@@ -127,7 +130,7 @@ class StrictBuilder {
 // Returns how many bytes were read before a fault, or nothing if there was none.
 std::optional<std::size_t> build(std::string_view text, StrictBuilder& builder) {
   const char* furthest = text.data();
-  const TrackedIterator begin{text.data(), &furthest};
+  const TrackedIterator begin{furthest, &furthest};
   const TrackedIterator end{text.data() + text.size(), &furthest};
   if (Json::sax_parse(begin, end, &builder)) {
     // The library takes a NUL byte for the end of the input.
@@ -135,6 +138,15 @@ std::optional<std::size_t> build(std::string_view text, StrictBuilder& builder) 
     builder.problem = "a NUL byte follows the value";
   }
   return static_cast<std::size_t>(furthest - text.data());
+}
+
+// The library would wrap a large unsigned number into a negative one, and round an integer to a double.
+std::optional<__int128_t> whole_value(const Json& number) {
+  if (number.is_number_unsigned()) return number.get<std::uint64_t>();
+  if (number.is_number_integer()) return number.get<std::int64_t>();
+  const auto value = number.get<double>();
+  if (std::trunc(value) != value || std::abs(value) > 0x1p64) return std::nullopt;
+  return static_cast<__int128_t>(value);
 }
 
 void append_spaced(const Json& value, std::string& out) {
@@ -190,7 +202,8 @@ std::string dump_indented(const Json& value) {
 }
 
 bool same_value(const Json& a, const Json& b) {
-  if (a.is_array() && b.is_array()) return std::equal(a.begin(), a.end(), b.begin(), b.end(), same_value);
+  if (a.is_number() && b.is_number() && a.type() != b.type()) return whole_value(a) == whole_value(b);
+  if (a.is_array() && b.is_array()) return std::ranges::equal(a, b, same_value);
   if (!a.is_object() || !b.is_object()) return a == b;
   return a.size() == b.size() &&
          std::ranges::all_of(a.get_ref<const Json::object_t&>(), [&](const auto& member) {

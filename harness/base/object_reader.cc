@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "harness/base/errors.h"
 #include "harness/base/strings.h"
@@ -12,6 +13,13 @@ namespace assay {
 namespace {
 
 std::string shown(const Json& value) { return abbreviate(dump_spaced(value), 60); }
+
+bool is_int64(const Json& value) {
+  if (value.is_number_unsigned()) return std::in_range<std::int64_t>(value.get<std::uint64_t>());
+  if (!value.is_number_float()) return value.is_number_integer();
+  const auto number = value.get<double>();
+  return std::trunc(number) == number && std::abs(number) < 0x1p63;
+}
 
 }  // namespace
 
@@ -29,7 +37,8 @@ const Json* ObjectReader::find(std::string_view key) {
 const Json& ObjectReader::require(std::string_view key) {
   if (const Json* value = find(key)) return *value;
   for (const auto& member : object_->items()) {
-    if (member.key() != key && !suggestion(member.key(), {std::string(key)}).empty()) {
+    if (std::ranges::count(known_keys_, member.key()) == 0 &&
+        !suggestion(member.key(), {std::string(key)}).empty()) {
       throw InputError(R"({}: the key "{}" is missing; is "{}" a misspelling?)", where_, key, member.key());
     }
   }
@@ -77,9 +86,7 @@ std::optional<std::int64_t> ObjectReader::integer(std::string_view key, std::int
                                                   std::int64_t most) {
   const Json* value = find(key);
   if (value == nullptr) return std::nullopt;
-  const bool whole = value->is_number() && std::trunc(value->get<double>()) == value->get<double>() &&
-                     std::abs(value->get<double>()) < 0x1p63;
-  if (!whole || value->get<std::int64_t>() < least || value->get<std::int64_t>() > most) {
+  if (!is_int64(*value) || value->get<std::int64_t>() < least || value->get<std::int64_t>() > most) {
     fail(key, fmt::format("a whole number from {} to {}", least, most));
   }
   return value->get<std::int64_t>();
@@ -88,7 +95,7 @@ std::optional<std::int64_t> ObjectReader::integer(std::string_view key, std::int
 std::optional<std::vector<std::string>> ObjectReader::strings(std::string_view key) {
   const Json* value = find_of_type(key, &Json::is_array, "a list of strings");
   if (value == nullptr) return std::nullopt;
-  if (!std::all_of(value->begin(), value->end(), [](const Json& item) { return item.is_string(); })) {
+  if (!std::ranges::all_of(*value, [](const Json& item) { return item.is_string(); })) {
     fail(key, "a list of strings");
   }
   return value->get<std::vector<std::string>>();

@@ -20,12 +20,36 @@ namespace {
 constexpr std::array<std::string_view, std::variant_size_v<Request>> kOperations = {"hello", "load", "check",
                                                                                     "generate", "score"};
 
+// The JSON library would turn 1.5, true or 2^32 + 1 into the id 1.
+void check_ids(const Json& ids) {
+  constexpr int kWrongType = 302;  // the library's number for it
+  for (const Json& id : ids) {
+    if (id.is_number_integer() && id.get<double>() == id.get<TokenId>()) continue;
+    throw Json::type_error::create(kWrongType, dump_compact(id) + " is not a token id", nullptr);
+  }
+}
+
+template <typename Message>
+Message read_message(const Json& json) {
+  auto message = json.get<Message>();
+  if constexpr (requires { message.prompt; }) check_ids(json["prompt"]["ids"]);
+  if constexpr (requires { message.tokens; }) check_ids(json["tokens"]);
+  if constexpr (requires { message.end_tokens; }) check_ids(json["end_tokens"]);
+  if constexpr (requires { message.candidates; }) {
+    for (const Json& candidate : json["candidates"]) {
+      check_ids(candidate["context"]);
+      check_ids(candidate["value"]);
+    }
+  }
+  return message;
+}
+
 template <typename Variant, std::size_t kIndex = 0>
 Variant read_alternative(const Json& json, std::size_t index) {
   if constexpr (kIndex + 1 < std::variant_size_v<Variant>) {
     if (index != kIndex) return read_alternative<Variant, kIndex + 1>(json, index);
   }
-  return json.get<std::variant_alternative_t<kIndex, Variant>>();
+  return read_message<std::variant_alternative_t<kIndex, Variant>>(json);
 }
 
 template <typename Variant>
