@@ -20,6 +20,8 @@ if(APPLE)
 else()
   # No symbol of libtorch is used, but it is what loads the CUDA back end.
   target_link_libraries(assay_aten INTERFACE -Wl,--push-state,--no-as-needed ${torch_file} -Wl,--pop-state)
+  # A CUDA build may refer to a driver that the building machine lacks.
+  target_link_options(assay_aten INTERFACE -Wl,--allow-shlib-undefined)
 endif()
 target_link_libraries(assay_aten INTERFACE ${torch_cpu_file} ${c10_file})
 

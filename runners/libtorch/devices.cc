@@ -45,7 +45,7 @@ std::optional<std::string> why_unusable(at::Device device) {
 // CUDA may number GPUs in another order than the driver does, so a name is given only if all share it.
 std::string describe(at::Device device, const Hardware& hardware) {
   if (device.is_cpu()) return hardware.cpu;
-  const std::string generic = device.is_cuda() ? "CUDA GPU" : "Apple GPU";
+  const char* generic = device.is_cuda() ? "CUDA GPU" : "Apple GPU";
   for (const Gpu& gpu : hardware.gpus) {
     if (gpu.name != hardware.gpus.front().name) return generic;
   }

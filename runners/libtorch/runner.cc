@@ -122,7 +122,7 @@ Runner::~Runner() = default;
 Reply Runner::answer(const Request& request) {
   const c10::InferenceMode no_gradients;
   try {
-    return std::visit([&](const auto& alternative) { return Reply(reply_to(alternative)); }, request);
+    return std::visit([&](const auto& alternative) { return Reply(this->reply_to(alternative)); }, request);
   } catch (const c10::Error& error) {
     throw EnvironmentError("LibTorch failed: {}", trim(error.what_without_backtrace()));
   }

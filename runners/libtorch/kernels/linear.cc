@@ -52,7 +52,7 @@ MatrixKernel tuned_matrix_kernel(at::Device device, at::ScalarType dtype) {
 
 std::string describe(MatrixKernel kernel, at::Device device) {
   if (kernel == MatrixKernel::kPrepacked) return "oneDNN, prepacked weights";
-  const std::string plain = "ATen linear on " + c10::DeviceTypeName(device.type(), /*lower_case=*/true);
+  std::string plain = "ATen linear on " + c10::DeviceTypeName(device.type(), /*lower_case=*/true);
   if (kernel == MatrixKernel::kPlain) return plain;
   return plain + ", in float32 from " + std::to_string(kFewestRowsToWiden) + " rows";
 }

@@ -38,7 +38,7 @@ class Tally {
     std::vector<double> sums(candidates_);
     if (terms_.empty()) return sums;
     const at::Tensor terms = at::cat(terms_).cpu();
-    const float* term = terms.const_data_ptr<float>();
+    const auto* term = terms.const_data_ptr<float>();
     for (const std::int64_t owner : owners_) sums[owner] += *term++;
     return sums;
   }

@@ -59,6 +59,7 @@ Cache Cache::fork(std::int64_t batch, std::int64_t room) const {
 std::vector<at::Tensor> Cache::reachable() const {
   TORCH_CHECK(branch_.empty(), "the cache must be rewound after a tree");
   std::vector<at::Tensor> views;
+  views.reserve(stores_.size());
   for (std::size_t layer = 0; layer < stores_.size(); ++layer) {
     views.push_back(
         stores_[layer].slice(kSlots, length() - std::min(length(), shapes_[layer].reach), length()));

@@ -139,7 +139,7 @@ at::Tensor Decoder::make_mask(const Ancestry& ancestry, std::span<const std::int
   if (slots.size() == 1 && ancestry.on_trunk(slots.front())) return {};
   const std::int64_t keys = slots.back() + 1;
   const at::Tensor mask = at::empty({static_cast<std::int64_t>(slots.size()), 1, keys}, at::kFloat);
-  float* row = mask.data_ptr<float>();
+  auto* row = mask.data_ptr<float>();
   for (const std::int64_t slot : slots) {
     ancestry.fill_mask(slot, std::span(row, keys));
     row += keys;

@@ -74,7 +74,7 @@ std::vector<std::int64_t> read_counts(ObjectReader& entry, std::string_view key)
   const auto is_count = [](const Json& item) {
     return item.is_number_unsigned() && std::in_range<std::int64_t>(item.get<std::uint64_t>());
   };
-  if (!list.is_array() || !std::all_of(list.begin(), list.end(), is_count)) {
+  if (!list.is_array() || !std::ranges::all_of(list, is_count)) {
     entry.fail(key, "a list of whole numbers from 0");
   }
   return list.get<std::vector<std::int64_t>>();
