@@ -83,7 +83,7 @@ def split_candidates(tokenizer: Any, schema: Json) -> list[Candidate]:
 
 def published_scores(model: Any, prompt: list[int], candidates: list[Candidate], batch: int) -> list[float]:
     """One prefill, a copy of its cache for each candidate, a padded batch and all of its logits."""
-    prefilled = model(torch.tensor([prompt]), use_cache=True, logits_to_keep=1).past_key_values
+    prefilled = model(torch.tensor([prompt]), use_cache=True, logits_to_keep=1).cache
     scores = []
     for first in range(0, len(candidates), batch):
         group = candidates[first : first + batch]
