@@ -213,7 +213,7 @@ TEST_F(RunCommand, APromptThatIsTooLongIsRefusedWithBothLengths) {
   suite["cases"][1]["context"] = replace_all(std::string(5000, 'x'), "x", "q7 ");
   here.write_json("suite.json", suite);
   const CommandResult result = here.run();
-  expect_refusal(result, exits(2, "\"invoice\"", "too long", "context is 4096"));
+  expect_refusal(result, exits(2, "\"invoice\"", "too long", "context is 8192"));
   EXPECT_THAT(result.error_output, testing::ContainsRegex("has [0-9]{4,} tokens"));
 }
 

@@ -7,6 +7,7 @@
 #include "harness/base/strings.h"
 #include "harness/provenance/sha256.h"
 #include "harness/suite/case_reader.h"
+#include "harness/suite/case_table.h"
 
 namespace assay {
 namespace {
@@ -48,7 +49,14 @@ Suite read_suite(const Json& json, const std::string& origin, const fs::path& fi
     for (std::size_t i = 0; i < listed.size(); ++i)
       cases.add(listed[i], fmt::format("{}: cases[{}]", origin, i));
   } else if (listed.is_string() && !file.empty()) {
-    cases.add_json_lines(file.parent_path() / listed.get<std::string>());
+    const fs::path cases_file = file.parent_path() / listed.get<std::string>();
+    if (!is_table(cases_file)) {
+      cases.add_json_lines(cases_file);
+    } else if (suite.schema) {
+      add_table(cases_file, *suite.schema, cases);
+    } else {
+      throw InputError("{}: a suite whose cases are a table needs a \"schema\"", origin);
+    }
   } else {
     reader.fail("cases", file.empty() ? "a list" : "a list, or the path of a file of cases");
   }

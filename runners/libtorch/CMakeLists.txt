@@ -36,7 +36,7 @@ add_library(assay_runner STATIC devices.cc runner.cc kernels/linear.cc kernels/o
             methods/baseline.cc methods/device_checks.cc methods/prefix_cache.cc methods/scoring.cc
             models/cache.cc models/decoder.cc models/layers.cc models/weights.cc)
 target_link_libraries(assay_runner PRIVATE assay_aten PUBLIC assay_runner_plain)
-target_precompile_headers(assay_runner PRIVATE aten.h <fmt/format.h> <nlohmann/json.hpp>)
+target_precompile_headers(assay_runner PRIVATE <runners/libtorch/aten.h> <fmt/format.h> <nlohmann/json.hpp>)
 
 add_executable(assay-libtorch main.cc)
 target_link_libraries(assay-libtorch PRIVATE assay_runner)

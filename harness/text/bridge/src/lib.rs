@@ -1,7 +1,9 @@
-//! A C interface over `tokenizers`, `minijinja` and `jsonschema`. It converts and calls; every decision
-//! is made by the C++ side. `bridge.h` declares the same functions and states their contracts.
+//! A C interface over `tokenizers`, `minijinja`, `jsonschema` and `csv`. It converts and calls; every
+//! decision is made by the C++ side. `bridge.h` declares the same functions and states their
+//! contracts.
 
 mod ffi;
 mod schema;
+mod table;
 mod template;
 mod tokenizer;
