@@ -9,13 +9,6 @@
 namespace assay {
 namespace {
 
-LocalModel fetch(const std::string& model, const RouteSpec& spec, Observer& observer) {
-  return fetch_model(model, needs_local_weights(spec) ? ModelParts::kAll : ModelParts::kTextOnly,
-                     [&](std::string_view file, std::uint64_t done, std::uint64_t total) {
-                       observer.downloaded(file, done, total);
-                     });
-}
-
 void require_passed(const RouteFacts& facts) {
   if (std::ranges::all_of(facts.device_checks, &DeviceCheck::passed)) return;
   std::string figures;
@@ -35,7 +28,8 @@ void require_passed(const RouteFacts& facts) {
 Rig::Rig(const Suite& suite, const std::string& model, RouteSpec spec, Observer& observer)
     : spec_(std::move(spec)),
       observer_(&observer),
-      model_(fetch(model, spec_, observer)),
+      check_(model, needs_local_weights(spec_) ? ModelParts::kAll : ModelParts::kTextOnly, observer),
+      model_(check_.model()),
       text_(model_.folder),
       longest_input_(find_longest_input(suite, text_)),
       needs_{model_.folder, execution_of(suite.settings), suite.methods()},
@@ -46,7 +40,7 @@ Rig::Rig(const Suite& suite, const std::string& model, RouteSpec spec, Observer&
 
 void Rig::start() {
   observer_->status(fmt::format("loading {} and checking the device", model_.name));
-  facts_ = route_->start(needs_);
+  facts_ = check_.start(*route_, needs_);
   for (const std::string& warning : facts_.warnings) observer_->warning(warning);
   check_fits(longest_input_, facts_.context_length);
   const auto tokenizer = facts_.model_files.find("tokenizer.json");
@@ -58,10 +52,12 @@ void Rig::start() {
 }
 
 RunRecord Rig::describe() const {
+  // A bundle names its original, but --resume needs the bundle itself.
+  const bool is_on_hub = model_.revision && !check_.is_bundle();
   RunRecord record{
       .assay_version = ASSAY_VERSION,
-      .settings = {.model = model_.revision ? fmt::format("{}@{}", model_.name, *model_.revision)
-                                            : std::string(kModelPlaceholder),
+      .settings = {.model = is_on_hub ? fmt::format("{}@{}", model_.name, *model_.revision)
+                                      : std::string(kModelPlaceholder),
                    .execution = facts_.execution},
       .model = {.name = model_.name,
                 .revision = model_.revision,

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "harness/hub/model_source.h"
+#include "harness/measure/model_check.h"
 #include "harness/measure/observer.h"
 #include "harness/measure/preflight.h"
 #include "harness/provenance/redact.h"
@@ -21,7 +22,8 @@ class Rig {
   // Fetches the model and refuses a prompt that is too long. Starts nothing.
   Rig(const Suite& suite, const std::string& model, RouteSpec spec, Observer& observer);
 
-  // Starts the route, afresh if it was running. Throws CheckFailed if a device check fails.
+  // Starts the route, afresh if it was running. Throws CheckFailed if a device check fails, and InputError
+  // if the model differs from its manifest.
   void start();
 
   // After start(): the parts of run.json that say what measured, without name, label or sittings.
@@ -35,6 +37,7 @@ class Rig {
  private:
   RouteSpec spec_;
   Observer* observer_;
+  ModelCheck check_;
   LocalModel model_;
   ModelText text_;
   LongestInput longest_input_;

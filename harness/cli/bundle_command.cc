@@ -1,0 +1,67 @@
+#include <cstdint>
+#include <memory>
+
+#include "harness/base/files.h"
+#include "harness/base/strings.h"
+#include "harness/cli/commands.h"
+#include "harness/hub/bundle.h"
+#include "harness/measure/model_check.h"
+#include "harness/render/progress.h"
+#include "harness/render/table.h"
+#include "harness/render/verdict.h"
+
+namespace assay {
+namespace {
+
+struct Flags {
+  std::string model;
+  std::optional<std::string> out;
+};
+
+std::string describe_bundle(const Manifest& manifest, const fs::path& folder) {
+  std::uint64_t bytes = 0;
+  for (const auto& [name, digest] : manifest.files) bytes += digest.size_bytes;
+  return printable(fmt::format("bundled {}{} in {}: {}, {:.1f} MB", manifest.model,
+                               manifest.revision ? '@' + *manifest.revision : "", folder.string(),
+                               counted(manifest.files.size(), "file"), static_cast<double>(bytes) / 1e6));
+}
+
+ExitCode execute(const Flags& flags, const Invocation& invocation) {
+  if (!flags.out) throw InputError("bundle needs --out DIR, a new or empty folder");
+  const fs::path out = *flags.out;
+  require_room_for_bundle(out);  // before any download
+  ConsoleProgress progress;
+  const VouchedModel model = open_model(flags.model, ModelParts::kAll, progress);
+  progress.status(fmt::format("hashing and copying {}", model.local.name));
+  const Manifest manifest = write_bundle(model, out);
+
+  Verdict verdict;
+  if (const auto note = note_missing_licence(out, manifest)) verdict.notes.push_back(*note);
+  if (invocation.json) {
+    const Json json = {{"bundle", fs::canonical(out).string()},
+                       {"model", manifest.model},
+                       {"revision", manifest.revision},
+                       {"files", manifest.files},
+                       {"notes", verdict.notes}};
+    print(dump_indented(json) + '\n');
+  } else {
+    print(render_verdict(verdict) + describe_bundle(manifest, out) + '\n');
+  }
+  return ExitCode::kDone;
+}
+
+Action declare(Arguments& arguments) {
+  const auto flags = std::make_shared<Flags>();
+  arguments.positional("MODEL", flags->model, "A folder, or org/name[@revision]");
+  arguments.option("--out", "DIR", flags->out, "A new or empty folder (required)");
+  return [flags](const Invocation& invocation) { return execute(*flags, invocation); };
+}
+
+}  // namespace
+
+Subcommand bundle_subcommand() {
+  return {"bundle", "Copy a model's files byte for byte, with their manifest",
+          "assay bundle HuggingFaceTB/SmolLM2-135M-Instruct --out smollm2", declare};
+}
+
+}  // namespace assay

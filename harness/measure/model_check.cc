@@ -1,0 +1,60 @@
+#include "harness/measure/model_check.h"
+
+#include <stdexcept>
+
+#include "harness/base/errors.h"
+#include "harness/base/files.h"
+#include "harness/base/interrupt.h"
+#include "harness/hub/model_name.h"
+#include "harness/suite/shipped.h"
+
+namespace assay {
+
+fs::path shipped_manifests() {
+  const std::optional<fs::path> home = assay_home();
+  return home ? *home / "manifests" : fs::path();
+}
+
+VouchedModel open_model(const std::string& model, ModelParts parts, Observer& observer) {
+  VouchedModel opened = open_model(model, parts, shipped_manifests(),
+                                   [&](std::string_view file, std::uint64_t done, std::uint64_t total) {
+                                     observer.downloaded(file, done, total);
+                                   });
+  const LocalModel& local = opened.local;
+  if (!opened.manifest && local.revision && !pinned_files(local.name, *local.revision).empty()) {
+    observer.warning(fmt::format(
+        "{} is not checked, for want of its manifest; set ASSAY_HOME to the folder that holds manifests/",
+        local.name));
+  }
+  return opened;
+}
+
+ModelCheck::ModelCheck(const std::string& model, ModelParts parts, Observer& observer)
+    : model_(open_model(model, parts, observer)), parts_(parts) {
+  if (model_.manifest) verify_model(model_, ModelParts::kTextOnly);
+}
+
+void ModelCheck::blame_local_weights() const {
+  if (model_.manifest && parts_ == ModelParts::kAll && !interrupted()) verify_model(model_, parts_);
+}
+
+RouteFacts ModelCheck::start(Route& route, const RouteNeeds& needs) const {
+  RouteFacts facts;
+  try {
+    facts = route.start(needs);
+  } catch (const std::runtime_error&) {
+    blame_local_weights();
+    throw;
+  }
+  // Only a runner has an inventory. A server may hold a conversion of the model.
+  if (!model_.manifest || !facts.inventory) return facts;
+  const std::vector<FileDifference> differences = compare_copy(facts.model_files, *model_.manifest);
+  if (differences.empty()) return facts;
+  blame_local_weights();
+  throw InputError(
+      "the files that the runner loaded differ from the manifest of {}; copy the model to the runner's "
+      "machine again, or name the model that is there with --model{}",
+      model_.local.name, list_differences(differences));
+}
+
+}  // namespace assay

@@ -1,0 +1,40 @@
+// Holds a run's model to its manifest, if it is pinned or a bundle. The runner hashes the weights as it
+// loads them, so they are hashed here only to explain a failure.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "harness/hub/vouched_model.h"
+#include "harness/measure/observer.h"
+#include "harness/route/route.h"
+
+namespace assay {
+
+// The folder of the manifests that come with assay; empty if it cannot be found.
+std::filesystem::path shipped_manifests();
+
+// open_model with the shipped manifests, and with its progress and warnings told to `observer`.
+VouchedModel open_model(const std::string& model, ModelParts parts, Observer& observer);
+
+// A difference from the manifest is an InputError that names the file.
+class ModelCheck {
+ public:
+  // Fetches `parts` of the model and checks all but its weights.
+  ModelCheck(const std::string& model, ModelParts parts, Observer& observer);
+
+  // Starts the route, and checks the files that its runner loaded.
+  RouteFacts start(Route& route, const RouteNeeds& needs) const;
+
+  const LocalModel& model() const { return model_.local; }
+  bool is_bundle() const { return model_.is_bundle; }
+
+ private:
+  // Throws if the weights on this machine explain why a start failed.
+  void blame_local_weights() const;
+
+  VouchedModel model_;
+  ModelParts parts_;
+};
+
+}  // namespace assay
