@@ -2,6 +2,7 @@
 #include <memory>
 
 #include "harness/analysis/fixed_json.h"
+#include "harness/analysis/run_report.h"
 #include "harness/analysis/summary.h"
 #include "harness/base/files.h"
 #include "harness/cli/commands.h"
@@ -61,7 +62,7 @@ ExitCode execute(const Flags& flags, const Invocation& invocation) {
     json["run"] = fs::absolute(run.folder).lexically_normal().string();
     print(dump_fixed(json) + '\n');
   } else {
-    print(render_run(run, summary));
+    print(render_run(run, summary, report_on(run, summary)));
   }
   return summary.failed_rows > 0 ? ExitCode::kEnvironment : ExitCode::kDone;
 }

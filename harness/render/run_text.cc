@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "harness/base/strings.h"
+#include "harness/render/estimate_text.h"
 #include "harness/render/numbers.h"
 #include "harness/render/table.h"
 
@@ -20,50 +23,105 @@ std::string heading(const Run& run) {
                      counted(static_cast<std::size_t>(settings.repeats), "repeat"));
 }
 
-std::vector<std::string> cells(const MethodResult& result) {
-  const MethodStats& stats = result.stats;
-  return {result.method,
-          std::to_string(stats.n),
-          format_ms(stats.latency_mean_ms) + (stats.errors > 0 ? " (!)" : ""),
-          format_ms(stats.latency_median_ms),
-          format_ms(stats.latency_p95_ms),
-          format_percent(stats.field_accuracy),
-          format_percent(stats.answer_accuracy),
-          format_percent(stats.schema_compliant_rate),
-          format_ratio(result.speedup) + (result.speedup_inflated ? " (!)" : "")};
-}
-
-Table results_table(const Summary& summary) {
-  Table table{{{"method"},
-               {"n", true},
-               {"mean ms", true},
-               {"median ms", true},
-               {"p95 ms", true},
-               {"fields", true},
-               {"answers", true},
-               {"schema", true},
-               {"speed-up", true}}};
-  if (summary.cases.empty()) {
-    for (const MethodResult& result : summary.methods) table.rows.push_back(cells(result));
-    return table;
+// A column that no line has a figure for is left out; the raw values below the table stand in for it.
+Table results_table(const std::vector<ReportLine>& lines) {
+  Table table;
+  table.rows.resize(lines.size());
+  const auto column = [&](const char* title, bool numeric, const auto& cell) {
+    table.columns.push_back({title, numeric});
+    for (std::size_t i = 0; i < lines.size(); ++i) table.rows[i].push_back(cell(lines[i]));
+  };
+  const auto figure = [&](const char* title, std::optional<double> MethodStats::* member, const auto& write) {
+    column(title, true, [&](const ReportLine& line) { return write(line.result.stats.*member); });
+  };
+  if (std::ranges::any_of(lines, [](const ReportLine& line) { return !line.case_id.empty(); })) {
+    column("case", false, [](const ReportLine& line) { return line.case_id; });
   }
-  table.columns.insert(table.columns.begin(), {"case"});
-  for (const CaseResults& item : summary.cases) {
-    for (const MethodResult& result : item.methods) {
-      std::vector<std::string>& row = table.rows.emplace_back(cells(result));
-      row.insert(row.begin(), item.case_id);
-    }
+  column("method", false, [](const ReportLine& line) { return line.result.method; });
+  column("n", true, [](const ReportLine& line) { return std::to_string(line.result.stats.n); });
+  column("mean ms", true, [](const ReportLine& line) {
+    return format_ms(line.result.stats.latency_mean_ms) + (line.result.stats.errors > 0 ? " (!)" : "");
+  });
+  figure("median ms", &MethodStats::latency_median_ms, format_ms);
+  if (std::ranges::any_of(
+          lines, [](const ReportLine& line) { return line.result.stats.latency_p95_ms.has_value(); })) {
+    figure("p95 ms", &MethodStats::latency_p95_ms, format_ms);
+  }
+  figure("fields", &MethodStats::field_accuracy, format_percent);
+  figure("answers", &MethodStats::answer_accuracy, format_percent);
+  figure("schema", &MethodStats::schema_compliant_rate, format_percent);
+  column("speed-up", true, [](const ReportLine& line) {
+    return format_ratio(line.result.speedup) + (line.result.speedup_inflated ? " (!)" : "");
+  });
+  if (std::ranges::any_of(lines, [](const ReportLine& line) { return line.speedup.low.has_value(); })) {
+    column("95% interval", true, [](const ReportLine& line) { return format_ratio_interval(line.speedup); });
   }
   return table;
 }
 
+// `title`, then each line's values; nothing if no line has any.
+std::string raw_values(const std::vector<ReportLine>& lines, std::vector<double> ReportLine::* member,
+                       std::string (*write)(std::optional<double>), const std::string& title) {
+  Table table{{{""}, {""}, {""}}};
+  for (const ReportLine& line : lines) {
+    std::string values;
+    for (const double value : line.*member) values += write(value) + ' ';
+    if (values.empty()) continue;
+    table.rows.push_back(
+        {"", (line.case_id.empty() ? "" : line.case_id + ", ") + line.result.method, values});
+  }
+  // The title takes the place of the empty headings.
+  return table.rows.empty() ? "" : title + to_terminal(table);
+}
+
+std::string too_little_data(const std::vector<ReportLine>& lines) {
+  std::string out = raw_values(
+      lines, &ReportLine::raw_latencies_ms, format_ms,
+      fmt::format("too few rows for a p95, which needs {}; each latency in ms:", kFewestRowsForP95));
+  out += raw_values(lines, &ReportLine::raw_speedups, format_ratio,
+                    fmt::format("too few cases for an interval, which needs {}; each case's speed-up:",
+                                kFewestCasesForInterval));
+  if (std::ranges::any_of(
+          lines, [](const ReportLine& line) { return !line.case_id.empty() && line.speedup.value; })) {
+    out += "no intervals: this suite is reported by case, and one case is too few\n";
+  }
+  return out;
+}
+
+std::string slow_text(const std::vector<SlowRow>& slow) {
+  if (slow.empty()) return "";
+  const Row& row = *slow.front().row;
+  return printable(fmt::format("{} kept; the worst: {}, {}, repeat {}, {} ms against a usual {}",
+                               counted(slow.size(), "slow row"), row.case_id, row.method, row.repeat,
+                               format_ms(row.latency_ms), format_ms(slow.front().usual_ms))) +
+         '\n';
+}
+
+std::string changes_text(const MethodComparison& methods) {
+  const PairedCounts& counts = methods.counts;
+  std::string out = fmt::format("{} → {}: {} of {} changed", methods.method_a, methods.method_b,
+                                counts.answer_changed, counted(counts.cases, "answer"));
+  if (counts.graded > 0) {
+    out += fmt::format(", {} wrong→correct, {} correct→wrong ({})", counts.wrong_to_correct,
+                       counts.correct_to_wrong, format_test(methods));
+  }
+  return printable(out) + '\n';
+}
+
 }  // namespace
 
-std::string render_run(const Run& run, const Summary& summary) {
-  std::string out = heading(run) + to_terminal(results_table(summary)) + '\n';
+std::string render_run(const Run& run, const Summary& summary, const RunReport& report) {
+  std::string out = heading(run) + to_terminal(results_table(report.lines)) + '\n';
+  for (const MethodComparison& methods : report.between_methods) out += changes_text(methods);
+  out += too_little_data(report.lines) + slow_text(report.slow);
   for (const std::string& warning : summary.warnings)
     out += fmt::format("(!) warning: {}\n", printable(warning));
-  return out + fmt::format("run: {}\n", printable(run.folder.string()));
+  const std::string folder = printable(run.folder.string());
+  if (std::ranges::any_of(report.between_methods,
+                          [](const MethodComparison& methods) { return !methods.changes.empty(); })) {
+    out += fmt::format("changed texts: assay diff {}\n", folder);
+  }
+  return out + fmt::format("run: {}\n", folder);
 }
 
 }  // namespace assay

@@ -3,11 +3,12 @@
 
 #include <string>
 
+#include "harness/analysis/run_report.h"
 #include "harness/analysis/summary.h"
 #include "harness/record/run.h"
 
 namespace assay {
 
-std::string render_run(const Run& run, const Summary& summary);
+std::string render_run(const Run& run, const Summary& summary, const RunReport& report);
 
 }  // namespace assay

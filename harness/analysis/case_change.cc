@@ -1,0 +1,99 @@
+#include "harness/analysis/case_change.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace assay {
+namespace {
+
+// Null if there is no such member.
+const Json* member_of(const std::optional<Json>& answer, const std::string& name) {
+  if (!answer || !answer->is_object()) return nullptr;
+  const auto found = answer->find(name);
+  return found == answer->end() ? nullptr : &*found;
+}
+
+FieldSide field_side(const Case& item, const std::string& name, const Json* value, const Row& row) {
+  FieldSide side{.margin = decision_margin(row, name)};
+  if (value != nullptr) side.value.emplace(*value);
+  if (const auto expected = item.expected.find(name); expected != item.expected.end()) {
+    side.correct = value != nullptr && same_value(*value, *expected);
+  }
+  return side;
+}
+
+// Those of `a`, then those that only `b` has.
+std::vector<std::string> field_names(const std::optional<Json>& a, const std::optional<Json>& b) {
+  std::vector<std::string> names;
+  if (a && a->is_object()) {
+    for (const auto& [name, value] : a->get_ref<const Json::object_t&>()) names.push_back(name);
+  }
+  if (b && b->is_object()) {
+    for (const auto& [name, value] : b->get_ref<const Json::object_t&>()) {
+      if (member_of(a, name) == nullptr) names.push_back(name);
+    }
+  }
+  return names;
+}
+
+AnswerSide answer_side(const Row& row) {
+  return {row.case_id, row.text, row.grade.answer_correct, row.error};
+}
+
+}  // namespace
+
+std::optional<double> decision_margin(const Row& row, std::string_view field) {
+  const auto scores = std::ranges::find(row.scores, field, &FieldScores::name);
+  if (scores == row.scores.end() || scores->values.size() < 2) return std::nullopt;
+  const ValueScore& best = best_value(*scores);
+  double runner_up = std::numeric_limits<double>::lowest();
+  for (const ValueScore& score : scores->values) {
+    if (&score != &best) runner_up = std::max(runner_up, score.log_likelihood);
+  }
+  return best.log_likelihood - runner_up;
+}
+
+bool is_fragile(std::optional<double> margin_a, std::optional<double> margin_b, const ChangeRules& rules) {
+  return (margin_a && rules.tolerance_a && *margin_a <= *rules.tolerance_a) ||
+         (margin_b && rules.tolerance_b && *margin_b <= *rules.tolerance_b);
+}
+
+std::optional<CaseChange> find_change(const Case& item, const Row& a, const Row& b,
+                                      const ChangeRules& rules) {
+  const bool by_ids = rules.ids_comparable && a.tokens && b.tokens;
+  const bool token_equal = !a.error && !b.error && (by_ids ? *a.tokens == *b.tokens : a.text == b.text);
+  const bool same_grade = a.grade.answer_correct == b.grade.answer_correct;
+  if (token_equal && same_grade && a.text == b.text) return std::nullopt;
+
+  const std::optional<Json> answer_a = rules.read_answer(a.text);
+  const std::optional<Json> answer_b = rules.read_answer(b.text);
+  const bool same_answer = answer_a && answer_b
+                               ? same_value(*answer_a, *answer_b)
+                               : a.text == b.text && a.error.has_value() == b.error.has_value();
+  if (token_equal && same_grade && same_answer) return std::nullopt;
+
+  const bool correct_a = a.grade.answer_correct.value_or(false);
+  const bool correct_b = b.grade.answer_correct.value_or(false);
+  CaseChange change{.a = answer_side(a),
+                    .b = answer_side(b),
+                    .expected = item.expected,
+                    .correct_to_wrong = correct_a && !correct_b,
+                    .wrong_to_correct = !correct_a && correct_b,
+                    .answer_changed = !same_answer,
+                    .token_equal = token_equal};
+  if (by_ids && !token_equal) {
+    change.first_difference =
+        static_cast<std::size_t>(std::ranges::mismatch(*a.tokens, *b.tokens).in1 - a.tokens->begin());
+  }
+  for (const std::string& name : field_names(answer_a, answer_b)) {
+    const Json* value_a = member_of(answer_a, name);
+    const Json* value_b = member_of(answer_b, name);
+    if (value_a != nullptr && value_b != nullptr && same_value(*value_a, *value_b)) continue;
+    FieldFlip flip{name, field_side(item, name, value_a, a), field_side(item, name, value_b, b)};
+    flip.fragile = is_fragile(flip.a.margin, flip.b.margin, rules);
+    change.fields.push_back(std::move(flip));
+  }
+  return change;
+}
+
+}  // namespace assay

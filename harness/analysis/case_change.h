@@ -1,0 +1,66 @@
+// How one case's answer differs between two rows.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "harness/base/json.h"
+#include "harness/record/row.h"
+#include "harness/suite/suite.h"
+
+namespace assay {
+
+// The value in an answer's text, if it has one.
+using AnswerReader = std::function<std::optional<Json>(std::string_view)>;
+
+struct FieldSide {
+  std::optional<Json> value;     // absent if the answer lacks the field
+  std::optional<bool> correct;   // absent if the case does not grade it
+  std::optional<double> margin;  // of a scoring method: see decision_margin
+};
+
+struct FieldFlip {
+  std::string field;
+  FieldSide a;
+  FieldSide b;
+  bool fragile = false;  // a margin is inside its run's tolerance
+};
+
+struct AnswerSide {
+  std::string case_id;
+  std::string text;
+  std::optional<bool> correct;
+  std::optional<std::string> error;
+};
+
+struct CaseChange {
+  AnswerSide a;
+  AnswerSide b;
+  Json expected;
+  bool correct_to_wrong = false;
+  bool wrong_to_correct = false;
+  bool answer_changed = false;                  // by parsed value; by text if neither side has one
+  bool token_equal = false;                     // never true of a failed request
+  std::optional<std::size_t> first_difference;  // an index into the ids, if ids were compared
+  std::vector<FieldFlip> fields;
+};
+
+struct ChangeRules {
+  bool ids_comparable = true;
+  std::optional<double> tolerance_a;  // on a log-likelihood
+  std::optional<double> tolerance_b;
+  AnswerReader read_answer = try_parse_json;
+};
+
+// Nothing if the rows agree in tokens, answer and grade. The grades are taken as the rows have them.
+std::optional<CaseChange> find_change(const Case& item, const Row& a, const Row& b, const ChangeRules& rules);
+
+// The best value's log-likelihood less the runner-up's. Absent if the row scored no two values of the field.
+std::optional<double> decision_margin(const Row& row, std::string_view field);
+
+bool is_fragile(std::optional<double> margin_a, std::optional<double> margin_b, const ChangeRules& rules);
+
+}  // namespace assay

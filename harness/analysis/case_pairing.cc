@@ -1,0 +1,175 @@
+#include "harness/analysis/case_pairing.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <list>
+#include <map>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+
+#include "harness/base/strings.h"
+
+namespace assay {
+namespace {
+
+// By case id, a row that says what the case's prompt was. A chat route's rows do not.
+using Prompts = std::unordered_map<std::string_view, const Row*>;
+
+Prompts prompts_of(const Run& run) {
+  Prompts prompts;
+  for (const Row& row : run.rows) {
+    if (row.input_sha256) prompts.try_emplace(row.case_id, &row);
+  }
+  return prompts;
+}
+
+// Each of a's cases, with the case of b that has its id, or null.
+std::vector<SharedCase> match_ids(const Suite& a, const Suite& b) {
+  std::unordered_map<std::string_view, const Case*> of_b;
+  for (const Case& item : b.cases) of_b[item.id] = &item;
+  std::vector<SharedCase> matches;
+  matches.reserve(a.cases.size());
+  for (const Case& item : a.cases) {
+    const auto found = of_b.find(item.id);
+    matches.push_back({&item, found == of_b.end() ? nullptr : found->second});
+  }
+  return matches;
+}
+
+// Compares each pair of schemas once: many cases share one.
+class SameQuestion {
+ public:
+  bool operator()(const Case& a, const Case& b) {
+    if (a.context != b.context || !same_value(a.expected, b.expected)) return false;
+    const auto [known, is_new] = same_schema_.try_emplace({a.schema.get(), b.schema.get()}, false);
+    if (is_new) known->second = same_value(*a.schema, *b.schema);
+    return known->second;
+  }
+
+ private:
+  std::map<std::pair<const Json*, const Json*>, bool> same_schema_;
+};
+
+// A case keeps its namesake if that is the same question, and otherwise takes the first that is still free.
+void match_content(std::vector<SharedCase>& matches, const Suite& b) {
+  SameQuestion same_question;
+  std::vector<bool> taken(b.cases.size());
+  for (SharedCase& match : matches) {
+    if (match.b != nullptr && !same_question(*match.a, *match.b)) match.b = nullptr;
+    if (match.b != nullptr) taken[static_cast<std::size_t>(match.b - b.cases.data())] = true;
+  }
+  std::unordered_map<std::string_view, std::list<const Case*>> free_by_context;
+  for (std::size_t i = 0; i < b.cases.size(); ++i) {
+    if (!taken[i]) free_by_context[b.cases[i].context].push_back(&b.cases[i]);
+  }
+  for (SharedCase& match : matches) {
+    if (match.b != nullptr) continue;
+    std::list<const Case*>& candidates = free_by_context[match.a->context];
+    const auto found =
+        std::ranges::find_if(candidates, [&](const Case* item) { return same_question(*match.a, *item); });
+    if (found == candidates.end()) continue;
+    match.b = *found;
+    candidates.erase(found);
+  }
+}
+
+struct PromptPair {
+  const Row* a = nullptr;
+  const Row* b = nullptr;
+
+  bool differs() const { return a->input_sha256 != b->input_sha256; }
+  std::int64_t growth() const { return b->prompt_tokens.value_or(0) - a->prompt_tokens.value_or(0); }
+};
+
+std::vector<PromptPair> pair_prompts(const std::vector<SharedCase>& shared, const Prompts& a,
+                                     const Prompts& b) {
+  std::vector<PromptPair> pairs;
+  for (const SharedCase& item : shared) {
+    const auto of_a = a.find(item.a->id);
+    const auto of_b = b.find(item.b->id);
+    if (of_a != a.end() && of_b != b.end()) pairs.push_back({of_a->second, of_b->second});
+  }
+  return pairs;
+}
+
+// What a BOS token that only one side writes looks like, when the prompts themselves are not on record.
+bool differ_by_one_token(const std::vector<PromptPair>& prompts) {
+  if (prompts.empty()) return false;
+  const std::int64_t growth = prompts.front().growth();
+  return (growth == 1 || growth == -1) &&
+         std::ranges::all_of(prompts, [&](const PromptPair& pair) { return pair.growth() == growth; });
+}
+
+bool same_weights(const ModelRecord& a, const ModelRecord& b) {
+  const auto weights_of = [](FileDigests files) {
+    std::erase_if(files, [](const auto& file) {
+      return !file.first.ends_with(".safetensors") && !file.first.ends_with(".gguf");
+    });
+    return files;
+  };
+  const FileDigests weights = weights_of(a.files);
+  return !weights.empty() && weights == weights_of(b.files);
+}
+
+std::string refuse_prompts(const NamedRun& a, const NamedRun& b, const std::vector<PromptPair>& prompts) {
+  const PromptPair& first = *std::ranges::find_if(prompts, &PromptPair::differs);
+  const auto differing = static_cast<std::size_t>(std::ranges::count_if(prompts, &PromptPair::differs));
+  return fmt::format(
+      "{} and {} gave the model different prompts: input_sha256 differs in {} of {}, first in \"{}\" ({} and "
+      "{} "
+      "tokens); {}",
+      a.name, b.name, differing, counted(prompts.size(), "shared case"), first.a->case_id,
+      first.a->prompt_tokens.value_or(0), first.b->prompt_tokens.value_or(0),
+      differ_by_one_token(prompts)
+          ? "all differ by one token, as when only one side writes BOS: run both with the same chat template"
+          : "run both with the same instruction, schema, examples, contexts and prefill");
+}
+
+}  // namespace
+
+CasePairing pair_cases(const NamedRun& a, const NamedRun& b) {
+  const ModelRecord& model_a = a.run->record.model;
+  const ModelRecord& model_b = b.run->record.model;
+  const Prompts prompts_a = prompts_of(*a.run);
+  const Prompts prompts_b = prompts_of(*b.run);
+  const auto hides_prompts = [](const Run& run, const Prompts& known) {
+    return !run.rows.empty() && known.empty();
+  };
+  const bool hidden = hides_prompts(*a.run, prompts_a) || hides_prompts(*b.run, prompts_b);
+  const bool same_tokenizer = model_a.tokenizer_sha256 == model_b.tokenizer_sha256;
+
+  CasePairing pairing{
+      .shared = match_ids(a.run->suite, b.run->suite),
+      .by_content = hidden || !same_tokenizer || model_a.template_sha256 != model_b.template_sha256};
+  if (pairing.by_content) match_content(pairing.shared, b.run->suite);
+  std::erase_if(pairing.shared, [](const SharedCase& item) { return item.b == nullptr; });
+
+  const std::vector<PromptPair> prompts = pair_prompts(pairing.shared, prompts_a, prompts_b);
+  const bool prompts_differ = std::ranges::any_of(prompts, &PromptPair::differs);
+  const bool bos_differs = (same_tokenizer || same_weights(model_a, model_b)) && differ_by_one_token(prompts);
+  if (prompts_differ && (!pairing.by_content || bos_differs)) {
+    pairing.refusal = refuse_prompts(a, b, prompts);
+    return pairing;
+  }
+
+  if (pairing.by_content) {
+    const std::string_view cause = hidden ? "a server built the prompts, so they have no input hashes"
+                                   : same_tokenizer ? "the chat templates differ"
+                                                    : "the tokenizers differ";
+    pairing.notes.push_back(fmt::format("{}; cases are paired by context, schema and expected answer{}",
+                                        cause, prompts_differ ? ", and their prompts are not the same" : ""));
+  }
+  // A corrected label would otherwise pass for a changed answer.
+  const std::size_t relabelled = std::erase_if(
+      pairing.shared, [](const SharedCase& item) { return !same_value(item.a->expected, item.b->expected); });
+  if (relabelled > 0) {
+    pairing.notes.push_back(
+        fmt::format("left out as not shared: {} with the same prompt but another expected answer",
+                    counted(relabelled, "case")));
+  }
+  return pairing;
+}
+
+}  // namespace assay

@@ -1,0 +1,125 @@
+// Paired comparisons of runs, as docs/comparing-runs.md describes them. They use only what a Run holds in
+// memory, grades included, and the results own their text.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "harness/analysis/case_change.h"
+#include "harness/analysis/intervals.h"
+#include "harness/analysis/row_estimates.h"
+#include "harness/analysis/setup_differences.h"
+#include "harness/record/run.h"
+
+namespace assay {
+
+struct NamedRun {
+  std::string name;  // what results and messages call it
+  const Run* run = nullptr;
+};
+
+struct ComparisonOptions {
+  // Each is a method, or "x:y" for x in the first run against y in the second. Empty: all that are shared.
+  std::vector<std::string> methods;
+  AnswerReader read_answer = try_parse_json;
+};
+
+// Of cases, in the first repeat.
+struct PairedCounts {
+  std::size_t cases = 0;
+  std::size_t graded = 0;  // those that expect something
+  std::size_t correct_a = 0;
+  std::size_t correct_b = 0;
+  std::size_t correct_to_wrong = 0;
+  std::size_t wrong_to_correct = 0;
+  std::size_t answer_changed = 0;
+  std::size_t token_equal = 0;
+  std::size_t failed = 0;  // on either side
+};
+
+struct TagCounts {
+  std::string tag;
+  std::string value;
+  PairedCounts counts;
+};
+
+struct FieldCounts {
+  std::string field;
+  std::size_t changed = 0;
+  std::size_t correct_to_wrong = 0;
+  std::size_t wrong_to_correct = 0;
+};
+
+struct FragileDecision {
+  std::string case_id;
+  std::string field;
+  std::optional<double> margin_a;
+  std::optional<double> margin_b;
+  bool flipped = false;
+};
+
+// A case whose repeats disagree within one run.
+struct UnstableCase {
+  std::string case_id;
+  std::vector<int> repeats;     // those whose tokens differ from the first's that did not fail
+  bool answer_changed = false;  // in any of them
+};
+
+struct MethodComparison {
+  std::string method;  // "baseline", or "baseline:constrained" for unlike ones
+  std::string method_a;
+  std::string method_b;
+  PairedCounts counts;
+  std::size_t unmeasured = 0;  // shared cases that a side has no first repeat of
+  bool tokens_by_ids = false;  // otherwise by text
+
+  Estimate accuracy_difference;     // b - a
+  std::optional<double> mcnemar_p;  // both are absent if no case is graded
+  std::optional<double> holm_p;
+  Estimate latency_ratio;                  // b over a, from all repeats
+  std::vector<CaseLatency> raw_latencies;  // only where the cases are too few for an interval
+
+  std::vector<TagCounts> tags;      // sorted
+  std::vector<FieldCounts> fields;  // those that changed, sorted
+  std::vector<CaseChange> changes;  // in the order of a's suite, as is the next
+  std::vector<FragileDecision> fragile;
+  std::vector<UnstableCase> unstable_a;  // among all of the run's cases, shared or not
+  std::vector<UnstableCase> unstable_b;
+};
+
+struct RunComparison {
+  std::string a;
+  std::string b;
+  bool within_run = false;  // two methods of one run
+  std::vector<SetupDifference> setup;
+  // Why the runs cannot be compared. If there is a reason, `methods` is empty.
+  std::optional<std::string> refusal;
+  bool paired_by_content = false;  // by context, schema and expected answer; otherwise by id and input hash
+  std::size_t only_in_a = 0;       // cases
+  std::size_t only_in_b = 0;
+  std::optional<double> tolerance_a;  // of the run's dtype, on a log-likelihood
+  std::optional<double> tolerance_b;
+  std::vector<std::string> notes;
+  std::vector<MethodComparison> methods;
+};
+
+// Said wherever an interval between two runs is shown.
+inline constexpr std::string_view kRunToRunCaveat =
+    "a latency interval between two runs leaves out run-to-run variation";
+
+// These two throw InputError only for a malformed entry in `options.methods`, and correct the p-values for
+// their own methods alone. Within a run, plain names stand for all pairs of those methods.
+RunComparison compare_pair(const NamedRun& a, const NamedRun& b, const ComparisonOptions& options = {});
+RunComparison compare_within(const NamedRun& run, const ComparisonOptions& options = {});
+
+// Sets every holm_p, with all of `comparisons` as one family.
+void correct_across_pairs(std::span<RunComparison> comparisons);
+
+// All pairs in the order given, or a single run's own methods, as one family. A refusal is an InputError.
+std::vector<RunComparison> compare_runs(std::span<const NamedRun> runs,
+                                        const ComparisonOptions& options = {});
+
+}  // namespace assay

@@ -1,0 +1,154 @@
+#include "harness/analysis/comparison_json.h"
+
+#include <vector>
+
+namespace assay {
+namespace {
+
+template <typename Item, typename Convert>
+Json array_of(const std::vector<Item>& items, const Convert& convert) {
+  Json array = Json::array();
+  for (const Item& item : items) array.push_back(convert(item));
+  return array;
+}
+
+Json counts_to_json(const PairedCounts& counts) {
+  return {{"cases", counts.cases},
+          {"correct_to_wrong", counts.correct_to_wrong},
+          {"wrong_to_correct", counts.wrong_to_correct},
+          {"answer_changed", counts.answer_changed},
+          {"token_equal", counts.token_equal},
+          {"graded", counts.graded},
+          {"correct_a", counts.correct_a},
+          {"correct_b", counts.correct_b},
+          {"failed", counts.failed}};
+}
+
+Json tag_to_json(const TagCounts& tag) {
+  Json json = {{"tag", tag.tag}, {"value", tag.value}};
+  json.update(counts_to_json(tag.counts));
+  return json;
+}
+
+Json field_to_json(const FieldCounts& field) {
+  return {{"field", field.field},
+          {"changed", field.changed},
+          {"correct_to_wrong", field.correct_to_wrong},
+          {"wrong_to_correct", field.wrong_to_correct}};
+}
+
+// Null is a value that a field can have, so a missing field has no "value".
+Json side_to_json(const FieldSide& side) {
+  Json json = Json::object();
+  if (side.value) json["value"] = *side.value;
+  json["correct"] = side.correct;
+  json["margin"] = side.margin;
+  return json;
+}
+
+Json flip_to_json(const FieldFlip& flip) {
+  return {{"field", flip.field},
+          {"a", side_to_json(flip.a)},
+          {"b", side_to_json(flip.b)},
+          {"fragile", flip.fragile}};
+}
+
+Json answer_to_json(const AnswerSide& side) {
+  return {{"case", side.case_id}, {"text", side.text}, {"correct", side.correct}, {"error", side.error}};
+}
+
+Json change_to_json(const CaseChange& change) {
+  return {{"case", change.a.case_id},
+          {"correct_to_wrong", change.correct_to_wrong},
+          {"wrong_to_correct", change.wrong_to_correct},
+          {"answer_changed", change.answer_changed},
+          {"token_equal", change.token_equal},
+          {"first_difference", change.first_difference},
+          {"expected", change.expected},
+          {"a", answer_to_json(change.a)},
+          {"b", answer_to_json(change.b)},
+          {"fields", array_of(change.fields, flip_to_json)}};
+}
+
+Json fragile_to_json(const FragileDecision& decision) {
+  return {{"case", decision.case_id},
+          {"field", decision.field},
+          {"margin_a", decision.margin_a},
+          {"margin_b", decision.margin_b},
+          {"flipped", decision.flipped}};
+}
+
+Json unstable_to_json(const UnstableCase& item) {
+  return {{"case", item.case_id}, {"repeats", item.repeats}, {"answer_changed", item.answer_changed}};
+}
+
+Json latency_to_json(const CaseLatency& item) {
+  return {{"case", item.case_id}, {"a_ms", item.mean_ms.a}, {"b_ms", item.mean_ms.b}};
+}
+
+Json pair_to_json(const RunComparison& runs, const MethodComparison& methods) {
+  Json ratio = estimate_to_json(methods.latency_ratio);
+  if (methods.latency_ratio.low && !runs.within_run) ratio["caveat"] = kRunToRunCaveat;
+  if (!methods.raw_latencies.empty()) ratio["raw"] = array_of(methods.raw_latencies, latency_to_json);
+  Json json = {{"a", runs.a},
+               {"b", runs.b},
+               {"method", methods.method},
+               {"method_a", methods.method_a},
+               {"method_b", methods.method_b}};
+  json.update(counts_to_json(methods.counts));
+  json["only_in_a"] = runs.only_in_a;
+  json["only_in_b"] = runs.only_in_b;
+  json["unmeasured"] = methods.unmeasured;
+  json["tokens_compared_by"] = methods.tokens_by_ids ? "ids" : "text";
+  json["accuracy_difference"] = estimate_to_json(methods.accuracy_difference);
+  json["mcnemar_p"] = methods.mcnemar_p;
+  json["holm_p"] = methods.holm_p;
+  json["latency_ratio"] = std::move(ratio);
+  json["tags"] = array_of(methods.tags, tag_to_json);
+  json["fields"] = array_of(methods.fields, field_to_json);
+  json["changes"] = array_of(methods.changes, change_to_json);
+  json["fragile"] = array_of(methods.fragile, fragile_to_json);
+  json["unstable_a"] = array_of(methods.unstable_a, unstable_to_json);
+  json["unstable_b"] = array_of(methods.unstable_b, unstable_to_json);
+  return json;
+}
+
+Json difference_to_json(const SetupDifference& difference) {
+  return {{"area", difference.area}, {"name", difference.name}, {"a", difference.a}, {"b", difference.b}};
+}
+
+Json setup_to_json(const RunComparison& runs) {
+  return {{"a", runs.a},
+          {"b", runs.b},
+          {"differences", array_of(runs.setup, difference_to_json)},
+          {"paired_by", runs.paired_by_content ? "content" : "id"},
+          {"tolerance_a", runs.tolerance_a},
+          {"tolerance_b", runs.tolerance_b},
+          {"refusal", runs.refusal},
+          {"notes", runs.notes}};
+}
+
+}  // namespace
+
+Json estimate_to_json(const Estimate& estimate) {
+  return {{"value", estimate.value},
+          {"low", estimate.low},
+          {"high", estimate.high},
+          {"reason", estimate.reason.empty() ? Json(nullptr) : Json(estimate.reason)}};
+}
+
+Json comparisons_to_json(std::span<const RunComparison> comparisons) {
+  Json pairs = Json::array();
+  Json setups = Json::array();
+  for (const RunComparison& runs : comparisons) {
+    for (const MethodComparison& methods : runs.methods) pairs.push_back(pair_to_json(runs, methods));
+    setups.push_back(setup_to_json(runs));
+  }
+  // Adding a key to a full object would copy the values that it holds.
+  Json json = {{"pairs", nullptr}, {"setups", nullptr}};
+  json["pairs"] = std::move(pairs);
+  json["setups"] = std::move(setups);
+  return json;
+}
+
+}  // namespace assay

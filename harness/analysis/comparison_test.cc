@@ -1,0 +1,246 @@
+#include "harness/analysis/comparison.h"
+
+#include <gmock/gmock.h>
+
+#include <array>
+
+#include "harness/analysis/comparison_gate.h"
+#include "harness/analysis/comparison_json.h"
+#include "harness/analysis/runs_in_memory_test.h"
+#include "harness/base/errors.h"
+#include "harness/base/random.h"
+#include "tests/support/throws.h"
+
+namespace assay {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Optional;
+using testing::SizeIs;
+
+RunComparison both(const Run& a, const Run& b, const ComparisonOptions& options = {}) {
+  return compare_pair({"a", &a}, {"b", &b}, options);
+}
+
+MethodComparison only_method(const Run& a, const Run& b, const ComparisonOptions& options = {}) {
+  return both(a, b, options).methods.at(0);
+}
+
+std::vector<std::string> gate_failures(const Run& a, const Run& b, const Requirements& required) {
+  return check_requirements(std::array{both(a, b)}, required).failures;
+}
+
+void score_x(Row& row, double one, double two) {
+  row.tokens.reset();
+  row.scores = {{"x", {{Json(1), one}, {Json(2), two}, {Json(3), -50}}}, {"y", {{Json(true), -1}}}};
+}
+
+TEST(Comparison, EqualScoresDoNotHideChangedAnswers) {
+  const auto result =
+      only_method(run_answering({kRight, kWrong, kWrong, kRight, kRight}),
+                  run_answering({kWrong, kRight, kOtherWrong, R"({"y":true,"x":1.0})", kRight}));
+  EXPECT_EQ(result.counts.correct_a, result.counts.correct_b);
+  EXPECT_EQ(result.counts.correct_to_wrong, 1);
+  EXPECT_EQ(result.counts.wrong_to_correct, 1);
+  EXPECT_EQ(result.counts.answer_changed, 3);
+  EXPECT_EQ(result.counts.token_equal, 1);
+  ASSERT_THAT(result.changes, SizeIs(4));
+  EXPECT_EQ(result.changes[0].first_difference, 6);
+  EXPECT_FALSE(result.changes[3].answer_changed);
+  ASSERT_THAT(result.fields, SizeIs(2));
+  EXPECT_EQ(result.fields[0].changed, 3);
+  EXPECT_EQ(result.fields[1].correct_to_wrong, 1);
+  ASSERT_THAT(result.tags, SizeIs(2));
+  EXPECT_EQ(result.tags[0].counts.cases, 3);
+  EXPECT_EQ(result.tags[1].counts.wrong_to_correct, 1);
+}
+
+TEST(Comparison, BrokenAnswersAreComparedAsText) {
+  EXPECT_EQ(only_method(run_answering({"{oh", "{oh", "7"}), run_answering({"{oh", "{no", "[7]"}))
+                .counts.answer_changed,
+            2);
+}
+
+TEST(Comparison, IdsDecideUnlessTheyAreAbsentOrFromAnotherTokenizer) {
+  const auto a = run_answering({kRight});
+  auto b = a;
+  b.rows[0].tokens = TokenIds{1};
+  EXPECT_EQ(only_method(a, b).counts.token_equal, 0);
+  b.record.model.tokenizer_sha256 = "other";
+  EXPECT_EQ(only_method(a, b).counts.token_equal, 1);
+  b = a;
+  b.rows[0].tokens.reset();
+  EXPECT_EQ(only_method(a, b).counts.token_equal, 1);
+}
+
+TEST(Comparison, CountsAreOfTheFirstRepeatAndLaterOnesThatDisagreeAreListed) {
+  const auto a = run_answering({kRight, kRight}, 3);
+  auto b = a;
+  b.rows[5] = run_answering({kRight, kWrong}, 3).rows[5];
+  fail_row(b.rows[2]);
+  const auto result = only_method(a, b);
+  EXPECT_THAT(result.changes, IsEmpty());
+  EXPECT_THAT(result.unstable_a, IsEmpty());
+  ASSERT_THAT(result.unstable_b, SizeIs(1));
+  EXPECT_EQ(result.unstable_b[0].case_id, "1");
+  EXPECT_THAT(result.unstable_b[0].repeats, ElementsAre(2));
+  EXPECT_TRUE(result.unstable_b[0].answer_changed);
+}
+
+TEST(Comparison, AMarginIsFragileByItsOwnRunsDtype) {
+  auto a = run_answering({kRight, kRight, kRight});
+  auto b = run_answering({kWrong, kRight, kRight});
+  b.record.settings.execution.dtype = "float16";
+  score_x(a.rows[0], -1, -1.25);
+  score_x(b.rows[0], -1.125, -1);
+  score_x(a.rows[1], -1, -1.125);
+  score_x(b.rows[1], -1, -1.25);
+  score_x(a.rows[2], -1, -1.001);
+  score_x(b.rows[2], -1, -2);
+  const auto result = only_method(a, b);
+  const FieldFlip& flip = result.changes.at(0).fields.at(0);
+  EXPECT_EQ(flip.a.margin, 0.25);
+  EXPECT_EQ(flip.b.margin, 0.125);
+  EXPECT_TRUE(flip.fragile);
+  ASSERT_THAT(result.fragile, SizeIs(2));
+  EXPECT_TRUE(result.fragile[0].flipped);
+  EXPECT_EQ(result.fragile[1].case_id, "2");
+  EXPECT_FALSE(result.fragile[1].flipped);
+}
+
+TEST(Comparison, AnotherInputHashIsRefusedWithTheSameTokenizerAndTemplate) {
+  const auto a = run_answering({kRight, kRight});
+  auto b = a;
+  b.rows[1].input_sha256 = "other";
+  EXPECT_THAT(both(a, b).refusal, Optional(HasSubstr("1 of 2 shared cases, first in \"1\"")));
+  EXPECT_THAT(both(a, b).methods, IsEmpty());
+  b.record.model.template_sha256 = "other";
+  EXPECT_THAT(both(a, b).notes, Contains(HasSubstr("their prompts are not the same")));
+  EXPECT_EQ(only_method(a, b).counts.cases, 2);
+}
+
+TEST(Comparison, WithoutInputHashesCasesPairByWhatTheyAsk) {
+  const auto a = run_answering({kRight, kWrong, kRight, kRight});
+  auto b = run_answering({kWrong, kRight, kRight, kRight});
+  std::swap(b.suite.cases[0].context, b.suite.cases[1].context);
+  b.suite.cases[2].schema = std::make_shared<const Json>(Json::object());
+  b.suite.cases[3].expected["x"] = 5;
+  for (Row& row : b.rows) row.input_sha256.reset();
+  const RunComparison result = both(a, b);
+  EXPECT_TRUE(result.paired_by_content);
+  EXPECT_EQ(result.only_in_a, 2);
+  EXPECT_EQ(result.methods.at(0).counts.token_equal, 2);
+}
+
+TEST(Comparison, ACorrectedLabelIsNotAChangedAnswer) {
+  const auto a = run_answering({kRight, kWrong});
+  auto b = a;
+  b.suite.cases[1].expected["x"] = 2;
+  b.rows[1].grade.answer_correct = true;
+  EXPECT_EQ(only_method(a, b).counts.wrong_to_correct, 0);
+  EXPECT_THAT(both(a, b).notes, Contains(HasSubstr("another expected answer")));
+}
+
+TEST(Comparison, TheRatioIsBOverAAndNullForUnlikeTiming) {
+  const auto a = run_answering(std::vector<std::string>(6, kRight));
+  auto b = a;
+  for (Row& row : b.rows) *row.latency_ms *= 2;
+  EXPECT_EQ(only_method(a, b).latency_ratio.value, 2);
+  b.record.settings.concurrency = 4;
+  EXPECT_FALSE(only_method(a, b).latency_ratio.value);
+  EXPECT_THAT(only_method(a, b).latency_ratio.reason, HasSubstr("concurrency"));
+  b = a;
+  b.record.route.timed_by = "client";
+  EXPECT_FALSE(only_method(a, b).latency_ratio.value);
+  EXPECT_THAT(only_method(a, b).latency_ratio.reason, HasSubstr("client"));
+}
+
+TEST(Comparison, HolmSpansAllPairsOfRuns) {
+  const auto right = run_answering(std::vector<std::string>(6, kRight));
+  const auto wrong = run_answering(std::vector<std::string>(6, kWrong));
+  const auto all = compare_runs(std::vector<NamedRun>{{"1", &right}, {"2", &wrong}, {"3", &right}});
+  ASSERT_THAT(all, SizeIs(3));
+  EXPECT_DOUBLE_EQ(all[0].methods.at(0).holm_p.value(), 3 * 2.0 / 64);
+  EXPECT_EQ(all[1].methods.at(0).holm_p, 1);
+}
+
+TEST(Comparison, GradesThatWereChangedInMemoryAreTheOnesCompared) {
+  const auto a = run_answering({kRight});
+  auto b = run_answering({std::string(kRight) + " Done."});
+  b.rows[0].grade.answer_correct = true;
+  const auto lenient = [](std::string_view text) {
+    return try_parse_json(text.substr(0, text.find('}') + 1));
+  };
+  const PairedCounts counts = only_method(a, b, {.read_answer = lenient}).counts;
+  EXPECT_EQ(counts.correct_to_wrong + counts.answer_changed + counts.token_equal, 0);
+}
+
+TEST(Comparison, AMalformedPairOfMethodsIsBadInput) {
+  const auto run = run_answering({kRight});
+  for (const char* entry : {"a:", ":b", "a:b:c"}) {
+    EXPECT_THAT([&] { both(run, run, {.methods = {entry}}); }, throws<InputError>(entry));
+  }
+}
+
+TEST(Gate, FailedOrMissingRowsAreNotTheSame) {
+  auto a = run_answering({kRight, kRight});
+  auto b = a;
+  EXPECT_THAT(gate_failures(a, b, {true, true}), IsEmpty());
+  b.rows.pop_back();
+  EXPECT_THAT(gate_failures(a, b, {true, true}), ElementsAre(HasSubstr("never measured in 1 of 2")));
+  b.rows.clear();
+  EXPECT_THAT(gate_failures(a, b, {true, true}), ElementsAre(HasSubstr("no case was measured")));
+  fail_row(a.rows[0]);
+  EXPECT_THAT(gate_failures(a, a, {true, true}), ElementsAre(HasSubstr("a request failed in 1 of 2")));
+  EXPECT_THAT(check_requirements({}, {true, true}).failures, SizeIs(1));
+}
+
+Run random_run(Random& random) {
+  const std::array texts = {kRight, kRight, kWrong, kOtherWrong, R"({"x":1,"y":true})", "{broken"};
+  std::vector<std::string> answers(3 + random.below(12));
+  for (std::string& answer : answers) answer = texts.at(random.below(texts.size()));
+  Run run = run_answering(answers, 3);
+  for (Row& row : run.rows) {
+    row.latency_ms = static_cast<double>(1 + random.below(1'000'000)) / 7;
+    if (random.below(15) == 0) fail_row(row);
+  }
+  return run;
+}
+
+TEST(ComparisonProperty, RowOrderChangesNothing) {
+  Random random(1);
+  for (int trial = 0; trial < 50; ++trial) {
+    auto a = random_run(random);
+    auto b = random_run(random);
+    const Json before = comparisons_to_json(std::array{both(a, b)});
+    random.shuffle(a.rows);
+    random.shuffle(b.rows);
+    EXPECT_EQ(comparisons_to_json(std::array{both(a, b)}), before);
+  }
+}
+
+TEST(ComparisonProperty, SwappingTheSidesSwapsTheCounts) {
+  Random random(2);
+  for (int trial = 0; trial < 50; ++trial) {
+    const auto a = random_run(random);
+    auto b = random_run(random);
+    if (trial % 2 == 0) b.record.model.tokenizer_sha256 = "other";
+    const Json there = comparisons_to_json(std::array{both(a, b)}).at("pairs").at(0);
+    const Json back = comparisons_to_json(std::array{both(b, a)}).at("pairs").at(0);
+    for (const char* key : {"cases", "answer_changed", "token_equal", "failed", "mcnemar_p"}) {
+      EXPECT_EQ(there.at(key), back.at(key)) << key;
+    }
+    EXPECT_EQ(there.at("correct_to_wrong"), back.at("wrong_to_correct"));
+    EXPECT_EQ(there.at("wrong_to_correct"), back.at("correct_to_wrong"));
+    EXPECT_EQ(there.at("only_in_a"), back.at("only_in_b"));
+    EXPECT_EQ(there.at("changes").size(), back.at("changes").size());
+    EXPECT_NEAR(there["latency_ratio"]["value"].get<double>() * back["latency_ratio"]["value"].get<double>(),
+                1, 1e-12);
+  }
+}
+
+}  // namespace
+}  // namespace assay

@@ -1,0 +1,78 @@
+#include <memory>
+
+#include "harness/analysis/comparison.h"
+#include "harness/analysis/comparison_gate.h"
+#include "harness/analysis/comparison_json.h"
+#include "harness/base/strings.h"
+#include "harness/cli/commands.h"
+#include "harness/render/diff_text.h"
+#include "harness/render/verdict.h"
+
+namespace assay {
+namespace {
+
+struct Flags {
+  std::vector<std::string> runs;
+  std::optional<std::vector<std::string>> methods;
+  std::optional<std::vector<std::string>> require;
+};
+
+std::optional<Requirements> requirements_of(const Flags& flags) {
+  if (!flags.require) return std::nullopt;
+  Requirements required;
+  for (const std::string& kind : *flags.require) {
+    if (kind != "tokens" && kind != "answers") {
+      throw InputError("--require does not take \"{}\"{}", kind,
+                       suggestion_or_list(kind, {"tokens", "answers"}));
+    }
+    (kind == "tokens" ? required.same_tokens : required.same_answers) = true;
+  }
+  return required;
+}
+
+std::vector<RunComparison> compare(const Flags& flags, const Invocation& invocation) {
+  if (flags.runs.empty()) throw InputError("diff needs one run or more, as in: assay diff latest");
+  std::vector<Run> runs;
+  runs.reserve(flags.runs.size());
+  for (const std::string& run : flags.runs) runs.push_back(read_run(find_run(run, invocation.root)));
+  std::vector<NamedRun> named;
+  named.reserve(runs.size());
+  for (const Run& run : runs) named.push_back({run.folder.string(), &run});
+  return compare_runs(named, {.methods = flags.methods.value_or(std::vector<std::string>())});
+}
+
+ExitCode execute(const Flags& flags, const Invocation& invocation) {
+  const std::optional<Requirements> required = requirements_of(flags);
+  const std::vector<RunComparison> comparisons = compare(flags, invocation);
+  const GateResult gate = required ? check_requirements(comparisons, *required) : GateResult();
+  const Verdict verdict{gate.failures, gate.notes};
+  if (invocation.json) {
+    Json json = comparisons_to_json(comparisons);
+    if (required) json.update(verdict_to_json(verdict));
+    print(dump_indented(json) + '\n');
+  } else {
+    print(render_comparisons(comparisons));
+    if (required)
+      print('\n' + render_verdict(verdict) + (gate.failures.empty() ? "ok: --require holds\n" : ""));
+  }
+  return gate.failures.empty() ? ExitCode::kDone : ExitCode::kCheckFailed;
+}
+
+Action declare(Arguments& arguments) {
+  const auto flags = std::make_shared<Flags>();
+  arguments.positionals("RUN", flags->runs,
+                        "A run's folder, the start of its name, or latest; one run compares its own methods");
+  arguments.list("--methods", "A,X:Y", flags->methods,
+                 "Only these; X:Y is X in the first run against Y in the second");
+  arguments.list("--require", "KIND", flags->require, "Exit with 1 on any change of tokens, or of answers");
+  return [flags](const Invocation& invocation) { return execute(*flags, invocation); };
+}
+
+}  // namespace
+
+Subcommand diff_subcommand() {
+  return {"diff", "Compare runs case by case", "assay diff final/tickets/RUN latest --require answers",
+          declare};
+}
+
+}  // namespace assay
