@@ -8,16 +8,16 @@
 #include <string>
 #include <utility>
 
+#include "harness/protocol/tolerance.h"
 #include "runners/libtorch/methods/scoring.h"
 #include "runners/libtorch/methods/token_tree.h"
 
 namespace assay::libtorch {
 namespace {
 
-// docs/methods.md says where these come from.
 double tolerance_for(at::ScalarType dtype) {
-  if (dtype == at::kFloat) return 0.002;
-  return dtype == at::kHalf ? 0.15 : 1.2;
+  if (dtype == at::kFloat) return kFloat32Tolerance;
+  return dtype == at::kHalf ? kFloat16Tolerance : kBfloat16Tolerance;
 }
 
 struct Probe {
