@@ -3,6 +3,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <future>
+#include <span>
+#include <thread>
 
 #include "harness/base/errors.h"
 #include "harness/base/files.h"
@@ -27,6 +30,25 @@ RunRecord parse_record(std::string_view text, const fs::path& file) {
   return read_record(parse_json(text, file.string()), file.string());
 }
 
+// A long file is shared out among the cores. The fault that is thrown is the file's first.
+std::vector<Row> decode_rows(std::span<const std::string_view> lines, std::string_view file) {
+  constexpr std::size_t kLeastRowsForAThread = 2000;
+  const std::size_t parts = std::clamp<std::size_t>(lines.size() / kLeastRowsForAThread, 1,
+                                                    std::clamp(std::thread::hardware_concurrency(), 1U, 8U));
+  std::vector<Row> rows(lines.size());
+  const auto decode_part = [&](std::size_t part) {
+    for (std::size_t i = lines.size() * part / parts; i < lines.size() * (part + 1) / parts; ++i) {
+      rows[i] = decode_row(lines[i], file, i + 1);
+    }
+  };
+  std::vector<std::future<void>> others;
+  others.reserve(parts - 1);
+  for (std::size_t part = 1; part < parts; ++part) others.push_back(std::async(decode_part, part));
+  decode_part(0);
+  for (std::future<void>& other : others) other.get();
+  return rows;
+}
+
 void read_rows(Run& run) {
   const std::string file = run.folder / kRowsFile;
   const std::string text = read_own_file(file);
@@ -36,8 +58,7 @@ void read_rows(Run& run) {
   lines.pop_back();
   if (run.sealed && !torn.empty()) throw InputError("{}: line {} is cut short", file, lines.size() + 1);
   run.whole_row_bytes = text.size() - torn.size();
-  run.rows.reserve(lines.size());
-  for (const std::string_view line : lines) run.rows.push_back(decode_row(line, file, run.rows.size() + 1));
+  run.rows = decode_rows(lines, file);
 }
 
 std::vector<fs::path> visible_folders(const fs::path& parent) {

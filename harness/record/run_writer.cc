@@ -8,6 +8,7 @@
 
 #include "harness/base/errors.h"
 #include "harness/provenance/sha256.h"
+#include "harness/record/hash_list.h"
 #include "harness/suite/suite_file.h"
 
 namespace assay {
@@ -118,11 +119,9 @@ void RunWriter::seal(std::string_view summary) const {
   std::error_code ignored;
   fs::remove(staging_path(folder_ / kRecordFile), ignored);
   write_file_atomically(folder_ / kSummaryFile, summary);
-  std::string list;
-  for (const std::string_view file : {kRowsFile, kRecordFile, kSuiteFile, kSummaryFile}) {
-    list += fmt::format("{}  {}\n", digest_file(folder_ / file).sha256, file);
-  }
-  write_file_atomically(folder_ / kHashListFile, list);
+  HashList hashes;
+  for (const std::string_view file : kHashedFiles) hashes.emplace(file, digest_file(folder_ / file).sha256);
+  write_file_atomically(folder_ / kHashListFile, hash_list_text(hashes));
 }
 
 }  // namespace assay
