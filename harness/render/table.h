@@ -19,6 +19,17 @@ struct Table {
 
 std::string to_terminal(const Table& table);
 
+// GitHub's kind. Cells are not padded: their width would depend on a library's Unicode tables.
+std::string to_markdown(const Table& table);
+
+// RFC 4180, one line for each row, with Unix line ends. A cell that a spreadsheet would take for a formula
+// gets an apostrophe before it, unless it is a number in a numeric column.
+std::string to_csv(const Table& table);
+
+// printable(text), with whatever could start inline markup, a link or HTML escaped. Not for the start of a
+// line, where a hyphen or a number would still start a list.
+std::string markdown_text(std::string_view text);
+
 // One line with no control characters: they are spelled as \n or \u001b.
 std::string printable(std::string_view text);
 

@@ -1,0 +1,174 @@
+#include "harness/analysis/final_tables.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "harness/analysis/row_estimates.h"
+#include "harness/analysis/summary.h"
+#include "harness/provenance/sha256.h"
+#include "harness/record/finals.h"
+#include "harness/suite/method.h"
+#include "harness/suite/suite_file.h"
+
+// Published tables are audited byte for byte: a change to what comes out here needs a new kTablesVersion.
+
+namespace assay {
+namespace {
+
+constexpr std::size_t kIdDigits = 8;
+
+std::string name_of(const RunRecord& record) { return record.suite.name + "/" + record.name; }
+
+auto order_of(const Run* run) {
+  const RunRecord& record = run->record;
+  const Execution& execution = record.settings.execution;
+  return std::tie(record.suite.name, record.model.name, record.label, execution.dtype, execution.attention,
+                  execution.kernels, record.settings.candidate_encoding, execution.prefix_cache, record.name);
+}
+
+// A runner of the same checkout adds nothing to the harness's list, so the id does not depend on the route.
+std::string source_id(const RunRecord& record) {
+  std::set<std::pair<std::string, std::string>> files(record.harness.source.files.begin(),
+                                                      record.harness.source.files.end());
+  if (record.runner) files.insert(record.runner->source.files.begin(), record.runner->source.files.end());
+  std::string text;
+  for (const auto& [name, hash] : files) text += fmt::format("{}  {}\n", hash, name);
+  return sha256(text).substr(0, kIdDigits);
+}
+
+MethodFigures figures_of(const MethodResult& result, const RowRefs& rows, std::size_t slow) {
+  MethodFigures figures{.method = result.method,
+                        .stats = result.stats,
+                        .field_accuracy = {result.stats.field_accuracy},
+                        .answer_accuracy = {result.stats.answer_accuracy},
+                        .speedup = {result.speedup},
+                        .speedup_inflated = result.speedup_inflated,
+                        .slow_rows = slow};
+  if (std::vector<double> latencies = sorted_latencies(rows); latencies.size() < kFewestRowsForP95) {
+    figures.stats.latency_p95_ms.reset();
+    figures.raw_latencies = std::move(latencies);
+  }
+  return figures;
+}
+
+void add_figures(const Run& run, FinalResult& result) {
+  const Summary summary = summarise(run);
+  const std::vector<CaseResults> cases = results_by_case(run);
+  const RowRefs baseline = measured_rows(run.rows, kBaseline);
+  result.warnings = summary.warnings;
+  for (const CaseResults& item : cases) result.cases.push_back({item.case_id});
+
+  for (std::size_t m = 0; m < summary.methods.size(); ++m) {
+    const MethodResult& pooled = summary.methods[m];
+    const RowRefs rows = measured_rows(run.rows, pooled.method);
+    const std::vector<SlowRow> slow = slow_rows(rows);
+    std::map<std::string_view, std::size_t> slow_by_case;
+    for (const auto& [row, usual_ms, factor] : slow) {
+      result.slow.push_back(
+          {row->case_id, row->method, row->repeat, row->latency_ms.value_or(0), usual_ms, factor});
+      ++slow_by_case[row->case_id];
+    }
+    std::map<std::string_view, RowRefs> by_case = rows_by_case(rows);
+    for (std::size_t c = 0; c < cases.size(); ++c) {
+      const std::string& id = cases[c].case_id;
+      result.cases[c].methods.push_back(figures_of(cases[c].methods[m], by_case[id], slow_by_case[id]));
+    }
+    if (run.suite.report_by_case) continue;
+    MethodFigures& figures = result.methods.emplace_back(figures_of(pooled, rows, slow.size()));
+    figures.field_accuracy = estimate_field_accuracy(rows);
+    figures.answer_accuracy = estimate_answer_accuracy(rows);
+    if (pooled.speedup) figures.speedup = estimate_speedup(baseline, rows);
+  }
+}
+
+FinalResult result_of(const Run& run) {
+  FinalResult result{.run = &run,
+                     .name = name_of(run.record),
+                     .questions_id = questions_sha256(run.suite).substr(0, kIdDigits),
+                     .source_id = source_id(run.record)};
+  if (run.sealed) add_figures(run, result);
+  return result;
+}
+
+using Variants = std::map<std::string, std::vector<std::size_t>>;  // the runs' numbers, by id
+
+std::string describe(const Variants& variants) {
+  std::vector<std::string> parts;
+  for (const auto& [id, numbers] : variants) {
+    parts.push_back(
+        fmt::format("{} in run{} {}", id, numbers.size() == 1 ? "" : "s", fmt::join(numbers, ", ")));
+  }
+  return fmt::to_string(fmt::join(parts, "; "));
+}
+
+std::vector<std::string> flags_for(const std::vector<FinalResult>& runs) {
+  std::map<std::string, Variants> questions;  // by suite
+  Variants sources;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    questions[runs[i].run->suite.name][runs[i].questions_id].push_back(i + 1);
+    sources[runs[i].source_id].push_back(i + 1);
+  }
+  std::vector<std::string> flags;
+  for (const auto& [suite, variants] : questions) {
+    if (variants.size() == 1) continue;
+    flags.push_back(
+        fmt::format("the suite \"{}\" differs between its runs: questions {}", suite, describe(variants)));
+  }
+  if (sources.size() > 1) flags.push_back("the source differs between runs: " + describe(sources));
+  return flags;
+}
+
+std::vector<RunComparison> compare_finals(const std::vector<FinalResult>& runs) {
+  std::vector<RunComparison> comparisons;
+  for (auto a = runs.begin(); a != runs.end(); ++a) {
+    for (auto b = a + 1; b != runs.end(); ++b) {
+      const Run& first = *a->run;
+      const Run& second = *b->run;
+      if (first.suite.name != second.suite.name || !same_model(first.record.model, second.record.model)) {
+        continue;
+      }
+      if (!first.sealed || !second.sealed) {
+        comparisons.push_back(
+            {.a = a->name, .b = b->name, .refusal = (first.sealed ? b->name : a->name) + " is unfinished"});
+        continue;
+      }
+      RunComparison& pair = comparisons.emplace_back(compare_pair({a->name, &first}, {b->name, &second}));
+      if (!first.suite.report_by_case && !second.suite.report_by_case) continue;
+      for (MethodComparison& method : pair.methods) {
+        method.latency_ratio = {.reason = "the suite's cases are too unlike to pool"};
+      }
+    }
+  }
+  correct_across_pairs(comparisons);
+  return comparisons;
+}
+
+}  // namespace
+
+FinalTables make_final_tables(std::span<const Run> finals) {
+  std::vector<const Run*> sorted;
+  for (const Run& run : finals) sorted.push_back(&run);
+  std::ranges::sort(sorted, {}, order_of);
+  std::vector<RunRecord> records;
+  records.reserve(sorted.size());
+  for (const Run* run : sorted) records.push_back(run->record);
+
+  FinalTables tables;
+  for (const Run* run : sorted) {
+    if (const RunRecord* successor = find_successor(run->record, records)) {
+      tables.superseded.push_back(
+          {name_of(run->record), run->sealed, name_of(*successor), successor->supersedes->reason});
+    } else {
+      tables.runs.push_back(result_of(*run));
+    }
+  }
+  tables.flags = flags_for(tables.runs);
+  tables.comparisons = compare_finals(tables.runs);
+  return tables;
+}
+
+}  // namespace assay

@@ -1,0 +1,357 @@
+#include "harness/render/tables_markdown.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "harness/analysis/row_estimates.h"
+#include "harness/base/strings.h"
+#include "harness/render/numbers.h"
+#include "harness/render/table.h"
+
+// Published tables are audited byte for byte: a change to what comes out here needs a new kTablesVersion.
+
+namespace assay {
+namespace {
+
+constexpr std::size_t kMostSetupNames = 8;
+
+// Blocks with an empty line between them. All that it is given is text, and none of it becomes markup.
+class Page {
+ public:
+  void heading(std::size_t level, std::string_view text) {
+    block(std::string(level, '#') + ' ' + markdown_text(text) + '\n');
+  }
+  void paragraph(std::string_view text) { block(markdown_text(text) + '\n'); }
+  void table(const Table& table) { block(to_markdown(table)); }
+  void items(std::string_view lead, std::span<const std::string> texts) {
+    std::string list;
+    for (const std::string& text : texts) list += fmt::format("- **{}** {}\n", lead, markdown_text(text));
+    if (!list.empty()) block(list);
+  }
+  void block(std::string_view markdown) { text_.append(text_.empty() ? "" : "\n").append(markdown); }
+
+  std::string take() { return std::move(text_); }
+
+ private:
+  std::string text_;
+};
+
+std::string with_interval(const Estimate& estimate, std::string (*format)(std::optional<double>)) {
+  const std::string value = format(estimate.value);
+  return estimate.low ? fmt::format("{} ({} to {})", value, format(estimate.low), format(estimate.high))
+                      : value;
+}
+
+std::string list_of_ms(const std::vector<double>& latencies) {
+  std::string text;
+  for (const double latency : latencies) text += (text.empty() ? "" : ", ") + format_ms(latency);
+  return text.empty() ? "-" : text;
+}
+
+void add_once(std::vector<std::string>& texts, const std::string& text) {
+  if (std::ranges::find(texts, text) == texts.end()) texts.push_back(text);
+}
+
+std::string settings_text(const RunSettings& settings) {
+  const Execution& execution = settings.execution;
+  return fmt::format("{}, {}, {}, {} kernels, {} encoding{}", execution.device, execution.dtype,
+                     execution.attention, execution.kernels, settings.candidate_encoding,
+                     execution.prefix_cache ? ", prefix cache" : "");
+}
+
+std::vector<Column> figure_columns() {
+  return {{"Method"},         {"n", true},        {"Mean ms", true}, {"Median ms", true}, {"p95 ms", true},
+          {"Range ms", true}, {"Speed-up", true}, {"Fields", true},  {"Answers", true},   {"Schema", true}};
+}
+
+std::vector<std::string> figure_cells(const MethodFigures& figures) {
+  const MethodStats& stats = figures.stats;
+  return {
+      figures.method,
+      std::to_string(stats.n),
+      format_ms(stats.latency_mean_ms) + (stats.errors > 0 ? " (!)" : ""),
+      format_ms(stats.latency_median_ms),
+      format_ms(stats.latency_p95_ms),
+      stats.latency_min_ms ? format_ms(stats.latency_min_ms) + " to " + format_ms(stats.latency_max_ms) : "-",
+      with_interval(figures.speedup, format_ratio) + (figures.speedup_inflated ? " (!)" : ""),
+      format_percent(figures.field_accuracy.value),
+      with_interval(figures.answer_accuracy, format_percent),
+      format_percent(stats.schema_compliant_rate)};
+}
+
+void drop_empty_columns(Table& table) {
+  for (std::size_t i = table.columns.size(); i-- > 0;) {
+    if (!std::ranges::all_of(table.rows, [&](const auto& row) { return row[i] == "-"; })) continue;
+    const auto at = static_cast<std::ptrdiff_t>(i);
+    table.columns.erase(table.columns.begin() + at);
+    for (std::vector<std::string>& row : table.rows) row.erase(row.begin() + at);
+  }
+}
+
+void add_by_method(const FinalResult& result, Page& page) {
+  Table table{figure_columns()};
+  std::vector<std::string> raw;
+  for (const MethodFigures& figures : result.methods) {
+    table.rows.push_back(figure_cells(figures));
+    if (figures.raw_latencies.empty()) continue;
+    raw.push_back(fmt::format("{} has fewer than {} latencies; in ms they are {}", figures.method,
+                              kFewestRowsForP95, list_of_ms(figures.raw_latencies)));
+  }
+  page.table(table);
+  page.items("(!) Warning:", result.warnings);
+  page.items("No interval:", interval_reasons(result.methods));
+  page.items("No p95:", raw);
+}
+
+void add_by_case(const FinalResult& result, Page& page) {
+  Table table{figure_columns()};
+  table.columns.insert(table.columns.begin(), {"Case"});
+  table.columns.push_back({"Raw ms"});
+  for (const CaseFigures& item : result.cases) {
+    for (const MethodFigures& figures : item.methods) {
+      std::vector<std::string>& row = table.rows.emplace_back(figure_cells(figures));
+      row.insert(row.begin(), item.case_id);
+      row.push_back(list_of_ms(figures.raw_latencies));
+    }
+  }
+  drop_empty_columns(table);
+  page.table(table);
+  page.items("(!) Warning:", result.warnings);
+}
+
+void add_slow_rows(const FinalResult& result, Page& page) {
+  if (result.slow.empty()) return;
+  page.paragraph(fmt::format("Slow rows, which every figure includes ({}):", result.slow.size()));
+  Table table{{{"Case"}, {"Method"}, {"Repeat", true}, {"ms", true}, {"Usual ms", true}, {"Factor", true}}};
+  for (const SlowRequest& slow : result.slow) {
+    table.rows.push_back({slow.case_id, slow.method, std::to_string(slow.repeat), format_ms(slow.latency_ms),
+                          format_ms(slow.usual_ms), format_ratio(slow.factor)});
+  }
+  page.table(table);
+}
+
+std::string title_of(const FinalResult& result, std::size_t number) {
+  const RunRecord& record = result.run->record;
+  return fmt::format("Run {}: {} on {} ({})", number, record.suite.name, record.model.name, record.label);
+}
+
+void add_setup(const FinalResult& result, Page& page) {
+  const RunRecord& record = result.run->record;
+  const RunSettings& settings = record.settings;
+  const auto count = [](int number, std::string_view noun) {
+    return counted(static_cast<std::size_t>(number), noun);
+  };
+  std::vector<std::string> machine;
+  if (!record.hardware.cpu.empty()) machine.push_back(record.hardware.cpu);
+  for (const Gpu& gpu : record.hardware.gpus) add_once(machine, gpu.name);
+  machine.push_back(count(settings.execution.threads, "thread"));
+  const Source& source = record.harness.source;
+  const std::string commit = source.commit ? fmt::format(" (commit {:.12}{})", *source.commit,
+                                                         source.differs_from_commit == true ? ", edited" : "")
+                                           : "";
+  std::string list;
+  const auto add = [&](std::string_view lead, const std::string& text) {
+    list += fmt::format("- **{}:** {}\n", lead, markdown_text(text));
+  };
+  add("Folder", result.name);
+  add("Settings", settings_text(settings));
+  add(record.runner ? "Machine" : "Client", fmt::to_string(fmt::join(machine, ", ")));
+  add("Measured",
+      fmt::format("{} × {} after {}, in {}, timed by the {}", counted(result.run->suite.cases.size(), "case"),
+                  count(settings.repeats, "repeat"), count(settings.warmups, "warm-up"),
+                  counted(record.sittings.size(), "sitting"), record.route.timed_by));
+  add("Made from",
+      fmt::format("questions {}, source {}{}, {} weights{}", result.questions_id, result.source_id, commit,
+                  record.model.weights,
+                  record.model.revision ? fmt::format(" of revision {:.12}", *record.model.revision) : ""));
+  page.block(list);
+}
+
+void add_run(const FinalResult& result, std::size_t number, Page& page) {
+  page.heading(2, title_of(result, number));
+  if (!result.run->sealed) {
+    page.paragraph("This run is unfinished, so it gives no figures until it is resumed or superseded.");
+  } else if (result.methods.empty()) {
+    page.paragraph("The suite's cases are too unlike to pool.");
+    add_by_case(result, page);
+  } else {
+    add_by_method(result, page);
+  }
+  add_slow_rows(result, page);
+  page.paragraph("Set-up:");
+  add_setup(result, page);
+}
+
+void add_overview(const FinalTables& tables, Page& page) {
+  Table table{{{"Run", true}, {"Suite"}, {"Model"}, {"Label"}, {"Settings"}, {"State"}}};
+  for (const FinalResult& result : tables.runs) {
+    const RunRecord& record = result.run->record;
+    const std::size_t warnings = result.warnings.size();
+    table.rows.push_back({std::to_string(table.rows.size() + 1), record.suite.name, record.model.name,
+                          record.label, settings_text(record.settings),
+                          !result.run->sealed ? "unfinished"
+                          : warnings > 0      ? counted(warnings, "warning")
+                                              : "finished"});
+  }
+  page.table(table);
+  page.items("(!) Flag:", tables.flags);
+}
+
+void add_superseded(const FinalTables& tables, Page& page) {
+  if (tables.superseded.empty()) return;
+  page.heading(2, "Superseded runs");
+  page.paragraph("They are kept, and give no figures here.");
+  Table table{{{"Run"}, {"Replaced by"}, {"Reason"}}};
+  for (const SupersededRun& run : tables.superseded) {
+    table.rows.push_back({run.name + (run.finished ? "" : " (unfinished)"), run.successor, run.reason});
+  }
+  page.table(table);
+}
+
+// One entry for each area, as in "settings (dtype: float32 → float16)".
+std::vector<std::string> setup_texts(const std::vector<SetupDifference>& differences) {
+  std::vector<std::string> texts;
+  for (auto first = differences.begin(); first != differences.end();) {
+    const auto last = std::find_if(first, differences.end(),
+                                   [&](const SetupDifference& other) { return other.area != first->area; });
+    const std::span area(first, last);
+    std::vector<std::string> names;
+    for (const SetupDifference& item : area.first(std::min(area.size(), kMostSetupNames))) {
+      names.push_back(item.is_hash
+                          ? item.name
+                          : fmt::format("{}: {} → {}", item.name, abbreviate(item.a.value_or("none"), 60),
+                                        abbreviate(item.b.value_or("none"), 60)));
+    }
+    if (names.size() < area.size()) names.push_back(fmt::format("{} more", area.size() - names.size()));
+    texts.push_back(fmt::format("{} ({})", first->area, fmt::join(names, "; ")));
+    first = last;
+  }
+  return texts;
+}
+
+std::string change_text(const CaseChange& change) {
+  std::string text = change.correct_to_wrong   ? "right → wrong"
+                     : change.wrong_to_correct ? "wrong → right"
+                     : change.answer_changed   ? "another answer"
+                                               : "same answer, other tokens";
+  for (const FieldFlip& flip : change.fields) {
+    text += fmt::format("{} {}{}", &flip == change.fields.data() ? ":" : ",", flip.field,
+                        flip.fragile ? " (fragile)" : "");
+  }
+  return text;
+}
+
+std::string answer_text(const AnswerSide& side) { return side.error ? "failed: " + *side.error : side.text; }
+
+void add_pair(const RunComparison& pair, std::size_t a, std::size_t b, Page& page) {
+  page.heading(3, fmt::format("Run {} → run {}", a, b));
+  page.items("Differs in", setup_texts(pair.setup));
+  if (pair.refusal) {
+    page.paragraph("Not compared: " + *pair.refusal);
+    return;
+  }
+  Table counts{{{"Method"},
+                {"Cases", true},
+                {"Same tokens", true},
+                {"Answer changed", true},
+                {"Right → wrong", true},
+                {"Wrong → right", true},
+                {"p (Holm)", true},
+                {fmt::format("Latency, {} over {}", b, a), true}}};
+  Table changes{{{"Method"}, {"Case"}, {"Change"}, {fmt::format("Run {}", a)}, {fmt::format("Run {}", b)}}};
+  std::vector<std::string> notes = pair.notes;
+  std::erase(notes, kRunToRunCaveat);  // said once, above all the pairs
+  for (const MethodComparison& method : pair.methods) {
+    const PairedCounts& paired = method.counts;
+    counts.rows.push_back(
+        {method.method, std::to_string(paired.cases), std::to_string(paired.token_equal),
+         std::to_string(paired.answer_changed), std::to_string(paired.correct_to_wrong),
+         std::to_string(paired.wrong_to_correct),
+         !method.holm_p ? "-"
+                        : (*method.holm_p < 0.001 ? "under 0.001" : fmt::format("{:.3f}", *method.holm_p)),
+         with_interval(method.latency_ratio, format_ratio)});
+    if (!method.latency_ratio.reason.empty()) add_once(notes, "latency: " + method.latency_ratio.reason);
+    for (const CaseChange& change : method.changes) {
+      changes.rows.push_back({method.method, change.a.case_id, change_text(change), answer_text(change.a),
+                              answer_text(change.b)});
+    }
+  }
+  page.table(counts);
+  page.items("Note:", notes);
+  page.paragraph(changes.rows.empty() ? "No text changed." : "Changed texts:");
+  if (!changes.rows.empty()) page.table(changes);
+}
+
+void add_comparisons(const FinalTables& tables, Page& page) {
+  if (tables.comparisons.empty()) return;
+  page.heading(2, "Comparisons");
+  page.paragraph(fmt::format(
+      "Every pair of runs that share a suite and a model. Counts are of cases, in the first repeat. The "
+      "p-value "
+      "is that of an exact McNemar test, corrected across all pairs; a large one does not show equivalence. "
+      "Note that {}.",
+      kRunToRunCaveat));
+  const auto number_of = [&](const std::string& name) {
+    return static_cast<std::size_t>(std::ranges::find(tables.runs, name, &FinalResult::name) -
+                                    tables.runs.begin() + 1);
+  };
+  for (const RunComparison& pair : tables.comparisons)
+    add_pair(pair, number_of(pair.a), number_of(pair.b), page);
+}
+
+void add_cases(const FinalTables& tables, Page& page) {
+  const auto is_pooled = [](const FinalResult& result) { return !result.methods.empty(); };
+  if (std::ranges::none_of(tables.runs, is_pooled)) return;
+  page.heading(2, "By case");
+  for (std::size_t i = 0; i < tables.runs.size(); ++i) {
+    if (!is_pooled(tables.runs[i])) continue;
+    page.heading(3, title_of(tables.runs[i], i + 1));
+    add_by_case(tables.runs[i], page);
+  }
+}
+
+void add_key(Page& page) {
+  page.heading(2, "How to read the tables");
+  page.block(fmt::format(
+      "- **n** counts measured requests, failed ones too. Warm-ups are left out, and nothing else is.\n"
+      "- **Speed-up** is the baseline's mean latency over the method's.\n"
+      "- **Fields** and **Answers** are the shares of correct fields and of wholly correct answers. "
+      "**Schema** "
+      "is the share of answers that follow the schema.\n"
+      "- **(a to b)** is a 95% interval over cases. Repeats are not independent, so one case has none.\n"
+      "- **Raw ms** lists the latencies where there are fewer than {}, which is too few for a p95.\n"
+      "- A **slow row** took at least {} times its case's median, and at least {} ms more.\n"
+      "- **(!)** marks a figure that must be read with the warning below its table.\n",
+      kFewestRowsForP95, kSlowFactor, kSlowMarginMs));
+}
+
+}  // namespace
+
+std::vector<std::string> interval_reasons(std::span<const MethodFigures> methods) {
+  std::vector<std::string> reasons;
+  for (const MethodFigures& figures : methods) {
+    for (const Estimate* estimate : {&figures.speedup, &figures.answer_accuracy}) {
+      if (!estimate->reason.empty()) add_once(reasons, estimate->reason);
+    }
+  }
+  return reasons;
+}
+
+std::string tables_markdown(const FinalTables& tables, int version) {
+  Page page;
+  page.heading(1, "Final results");
+  page.block(fmt::format(
+      "{}{}. `assay tables` wrote this page from the runs that were declared final before they started, and "
+      "`assay audit` checks it against their raw rows.\n",
+      kMarkdownVersionLead, version));
+  add_overview(tables, page);
+  for (std::size_t i = 0; i < tables.runs.size(); ++i) add_run(tables.runs[i], i + 1, page);
+  add_superseded(tables, page);
+  add_comparisons(tables, page);
+  add_cases(tables, page);
+  add_key(page);
+  return page.take();
+}
+
+}  // namespace assay
