@@ -1,0 +1,1 @@
+assay_folder(audit LINK assay_render)

@@ -1,0 +1,36 @@
+// Whether what is published follows from the raw rows. docs/audit.md lists the checks. Nothing is executed,
+// downloaded or written.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/render/verdict.h"
+
+namespace assay {
+
+struct AuditOptions {
+  std::filesystem::path root;
+  std::vector<std::filesystem::path> runs;    // if empty: all under `root`, and the tables
+  std::optional<std::filesystem::path> home;  // the checkout, with its manifests/
+  std::optional<std::string> model;           // what every run must have loaded
+  bool strict = false;                        // other source than the checkout's is a failure
+};
+
+struct AuditReport {
+  Verdict verdict;
+  std::size_t runs = 0;
+  std::size_t rows = 0;
+  std::size_t runs_with_weights = 0;  // those whose weights were at hand
+  bool tables = false;                // whether they were recomputed and compared
+};
+
+// Throws InputError only for bad options, never for a damaged run.
+AuditReport audit(const AuditOptions& options);
+
+// "audit passed: ..." with what was checked.
+std::string closing_line(const AuditReport& report);
+
+}  // namespace assay

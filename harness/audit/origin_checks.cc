@@ -1,0 +1,127 @@
+#include "harness/audit/origin_checks.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <span>
+
+#include "harness/analysis/differing_keys.h"
+#include "harness/base/errors.h"
+#include "harness/base/files.h"
+#include "harness/base/strings.h"
+#include "harness/hub/manifest.h"
+#include "harness/hub/model_name.h"
+#include "harness/hub/model_source.h"
+#include "harness/hub/vouched_model.h"
+#include "harness/provenance/source.h"
+
+namespace assay {
+namespace {
+
+constexpr std::size_t kMostNamedFiles = 20;
+
+bool is_weights(std::string_view name) { return name.ends_with(".safetensors") || name.ends_with(".gguf"); }
+
+// "org/name@commit", or nothing: a stranger's record must not choose a path to be read.
+std::optional<std::string> hub_name(const ModelRecord& model) {
+  if (!model.revision || !is_commit(*model.revision)) return std::nullopt;
+  std::string name = fmt::format("{}@{}", model.name, *model.revision);
+  if (!parse_model_name(name)) return std::nullopt;
+  return name;
+}
+
+}  // namespace
+
+void check_against_manifest(const Run& run, const fs::path& home, Findings& findings) {
+  const ModelRecord& model = run.record.model;
+  if (!hub_name(model)) return;
+  const std::optional<Manifest> manifest =
+      find_manifest(home / "manifests", model.name, model.revision.value_or(""));
+  if (!manifest) return;
+  for (const FileDifference& difference : compare_copy(model.files, *manifest)) {
+    // A server may hold a conversion of the model.
+    if (!run.record.runner && difference.kind != FileDifference::Kind::kChanged) continue;
+    findings.fail("model files that differ", run.folder / kRecordFile,
+                  fmt::format("by the shipped manifest of {}, {}", model.name, difference.message));
+  }
+}
+
+WeightsCheck::WeightsCheck(const std::optional<std::string>& model) {
+  if (!model) return;
+  const std::optional<LocalModel> local = find_local_model(*model, ModelParts::kAll);
+  if (!local) throw InputError("--model: \"{}\" is neither a folder nor a model in the cache", *model);
+  given_ = digest_model_files(local->folder, ModelParts::kAll);
+}
+
+const FileDigests& WeightsCheck::cached_files(const ModelRecord& model, Findings& findings) {
+  const std::optional<std::string> name = hub_name(model);
+  const auto [entry, is_new] = cached_.try_emplace(name.value_or(""));
+  if (!is_new || !name) return entry->second;
+  try {
+    if (const std::optional<LocalModel> local = find_local_model(*name, ModelParts::kAll)) {
+      entry->second = digest_model_files(local->folder, ModelParts::kAll);
+    }
+  } catch (const InputError& error) {
+    findings.note("unusable caches", model.name, error.what());
+  }
+  return entry->second;
+}
+
+bool WeightsCheck::check(const Run& run, Findings& findings) {
+  const ModelRecord& model = run.record.model;
+  const FileDigests& at_hand = given_ ? *given_ : cached_files(model, findings);
+  bool compared = false;
+  for (const auto& [name, recorded] : model.files) {
+    const auto found = at_hand.find(name);
+    const bool absent = found == at_hand.end();
+    if (absent ? given_ && is_weights(name) : found->second != recorded) {
+      findings.fail("model files that differ", run.folder / kRecordFile,
+                    fmt::format("the model {} has {} {}", given_ ? "given with --model" : "in the cache",
+                                absent ? "no" : "another", name));
+    }
+    compared = compared || (!absent && is_weights(name));
+  }
+  if (!compared && noted_.insert(model.name).second) {
+    findings.note("models that are not at hand", model.name,
+                  std::ranges::any_of(model.files, [](const auto& file) { return is_weights(file.first); })
+                      ? "the weights are not at hand, so they were not hashed; --model DIR names them"
+                      : "the record holds no hash of the weights");
+  }
+  return compared;
+}
+
+SourceCheck::SourceCheck(const std::optional<fs::path>& checkout, bool strict) : strict_(strict) {
+  if (checkout) checkout_ = hash_source_tree(*checkout);
+}
+
+void SourceCheck::check(const Run& run, Findings& findings) const {
+  const auto report = [&](std::string_view what) {
+    (findings.*(strict_ ? &Findings::fail : &Findings::note))("runs of other source",
+                                                              run.folder / kRecordFile, what);
+  };
+  if (checkout_.empty()) {
+    report("there is no checkout to compare its source with; set ASSAY_HOME to one");
+    return;
+  }
+  const Source& source = run.record.harness.source;
+  std::vector<std::string> names = differing_keys(source.files, checkout_);
+  // A runner may list only its own files.
+  if (run.record.runner) {
+    for (const auto& [name, hash] : run.record.runner->source.files) {
+      const auto here = checkout_.find(name);
+      if (here == checkout_.end() || here->second != hash) names.push_back(name);
+    }
+  }
+  if (names.empty()) return;
+  std::ranges::sort(names);
+  names.erase(std::ranges::unique(names).begin(), names.end());
+  const std::span named = std::span(names).first(std::min(names.size(), kMostNamedFiles));
+  report(fmt::format("the checkout differs from the source that ran{} in {}: {}{}",
+                     source.commit ? fmt::format(" (commit {:.12}{})", *source.commit,
+                                                 source.differs_from_commit == true ? ", edited" : "")
+                                   : "",
+                     counted(names.size(), "file"), fmt::join(named, ", "),
+                     named.size() < names.size() ? ", ..." : ""));
+}
+
+}  // namespace assay

@@ -1,0 +1,126 @@
+#include "harness/audit/run_auditor.h"
+
+#include <algorithm>
+#include <future>
+#include <system_error>
+
+#include "harness/analysis/summary.h"
+#include "harness/audit/file_checks.h"
+#include "harness/audit/origin_checks.h"
+#include "harness/audit/privacy_check.h"
+#include "harness/audit/record_checks.h"
+#include "harness/audit/row_checks.h"
+#include "harness/audit/stored_text.h"
+#include "harness/base/errors.h"
+#include "harness/base/files.h"
+#include "harness/base/interrupt.h"
+#include "harness/base/strings.h"
+#include "harness/measure/schedule.h"
+#include "harness/record/finals.h"
+
+namespace assay {
+namespace {
+
+// The schedule lists a sitting's warm-ups, so a damaged count could use up the memory.
+constexpr std::size_t kMostWarmups = 20'000'000;
+
+std::optional<std::string> schedule_fault(const Run& run) {
+  const Suite& suite = run.suite;
+  const std::size_t warmed = suite.methods().size() * (suite.warm_every_case ? suite.cases.size() : 1);
+  if (warmed * static_cast<std::size_t>(suite.warmups()) > kMostWarmups) {
+    return "suite.json asks for more warm-ups than a run can hold";
+  }
+  Schedule schedule(suite);
+  if (std::optional<std::string> departure = schedule.find_departure(run.rows, run.record.sittings.size())) {
+    return departure;
+  }
+  const std::size_t measured = count_measured(run.rows);
+  if (!run.sealed || measured == schedule.size()) return std::nullopt;
+  return fmt::format("has {}, where the schedule has {}", counted(measured, "measured row"), schedule.size());
+}
+
+void check_results(const Run& run, Findings& findings) {
+  // A second core takes these while this one grades.
+  auto recomputed = std::async([&run] { return std::pair(schedule_fault(run), summary_file(run)); });
+  check_rows(run, findings);
+  const auto [fault, summary] = recomputed.get();
+  if (fault) findings.fail("departures from the schedule", run.folder / kRowsFile, *fault);
+  const std::optional<std::string> stored = read_plain_file(run.folder / kSummaryFile, findings);
+  if (stored && *stored != summary) {
+    findings.fail(
+        "changed files", run.folder / kSummaryFile,
+        "does not follow from rows.jsonl, run.json and suite.json: " + first_difference(*stored, summary));
+  }
+}
+
+}  // namespace
+
+RunAuditor::RunAuditor(std::optional<fs::path> home, UnfinishedFinal unfinished, Findings& findings)
+    : home_(std::move(home)), unfinished_(unfinished), findings_(&findings) {}
+
+// None for a run that is not under final/.
+const std::vector<RunRecord>& RunAuditor::finals_beside(const Run& run) {
+  const std::optional<Place> place = place_of(run.folder);
+  const fs::path parent = place && place->is_final ? place->folder.parent_path() : fs::path();
+  const auto [entry, is_new] = finals_.try_emplace(parent);
+  if (!is_new || parent.empty()) return entry->second;
+  std::error_code error;
+  std::vector<fs::path> folders(fs::directory_iterator(parent, error), fs::directory_iterator{});
+  std::ranges::sort(folders);
+  for (const fs::path& folder : folders) {
+    if (folder.filename().string().starts_with('.') || fs::is_symlink(folder, error)) continue;
+    try {
+      if (RunRecord record = read_run_record(folder); record.is_final) {
+        entry->second.push_back(std::move(record));
+      }
+    } catch (const InputError&) {
+      continue;  // its own audit says why
+    }
+  }
+  return entry->second;
+}
+
+void RunAuditor::check_unsealed(const Run& run, const std::vector<RunRecord>& finals) {
+  if (find_successor(run.record, finals) != nullptr) return;
+  const std::string state =
+      fmt::format("is unfinished, with {} of {} measured and no SHA256SUMS", count_measured(run.rows),
+                  counted(Schedule(run.suite).size(), "request"));
+  if (run.record.is_final && unfinished_ == UnfinishedFinal::kFails) {
+    findings_->fail("unfinished runs", run.folder,
+                    fmt::format("the final run {}; finish it with run --resume, or replace it with run "
+                                "--final --supersede REASON",
+                                state));
+  } else {
+    findings_->note("unfinished runs", run.folder,
+                    fmt::format("the run {}; run --resume continues it", state));
+  }
+}
+
+std::optional<Run> RunAuditor::audit(const fs::path& folder) {
+  throw_if_interrupted();
+  Findings& findings = *findings_;
+  std::optional<Run> run;
+  try {
+    if (check_listing(folder, findings)) run = read_run(folder);
+  } catch (const InputError& error) {
+    findings.fail("malformed files", folder, error.what());
+  }
+  HashList known;
+  if (run) {
+    known.emplace(kRecordFile, run->record_sha256);
+    known.emplace(kSuiteFile, run->suite_sha256);
+    known.emplace(kRowsFile, run->rows_sha256);
+  }
+  if (!check_hashes(folder, known, findings) || !run) return run;
+
+  check_record(*run, findings);
+  const std::vector<RunRecord>& finals = finals_beside(*run);
+  if (run->record.is_final && !finals.empty()) check_among_finals(*run, finals, findings);
+  if (!run->sealed) check_unsealed(*run, finals);
+  check_results(*run, findings);
+  check_privacy(*run, findings);
+  if (home_) check_against_manifest(*run, *home_, findings);
+  return run;
+}
+
+}  // namespace assay

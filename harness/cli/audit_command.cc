@@ -1,0 +1,61 @@
+#include <algorithm>
+#include <memory>
+#include <system_error>
+
+#include "harness/audit/audit.h"
+#include "harness/base/files.h"
+#include "harness/cli/commands.h"
+#include "harness/record/run.h"
+#include "harness/suite/shipped.h"
+
+namespace assay {
+namespace {
+
+struct Flags {
+  std::vector<std::string> runs;
+  std::optional<std::string> model;
+  bool strict = false;
+};
+
+ExitCode execute(const Flags& flags, const Invocation& invocation) {
+  if (std::error_code error; !fs::is_directory(invocation.root, error)) {
+    throw InputError("--root: there is no folder {}", invocation.root.string());
+  }
+  AuditOptions options{
+      .root = invocation.root, .home = assay_home(), .model = flags.model, .strict = flags.strict};
+  for (const std::string& run : flags.runs) {
+    const fs::path folder = find_run(run, invocation.root);
+    if (std::ranges::count(options.runs, folder) == 0) options.runs.push_back(folder);
+  }
+  const AuditReport report = audit(options);
+  if (invocation.json) {
+    Json json = verdict_to_json(report.verdict);
+    json["checked"] = {{"runs", report.runs},
+                       {"rows", report.rows},
+                       {"runs_with_weights", report.runs_with_weights},
+                       {"tables", report.tables}};
+    print(dump_indented(json) + '\n');
+  } else {
+    print(render_verdict(report.verdict) + closing_line(report));
+  }
+  return report.verdict.failures.empty() ? ExitCode::kDone : ExitCode::kCheckFailed;
+}
+
+Action declare(Arguments& arguments) {
+  const auto flags = std::make_shared<Flags>();
+  arguments.positionals("RUN", flags->runs, "Default: every run under --root, and the tables");
+  arguments.flag("--strict", flags->strict, "Fail a run whose source is not this checkout's");
+  arguments.option(
+      "--model", "DIR", flags->model,
+      "The model that the runs must have loaded (default: each one's own, if it is in the cache)");
+  return [flags](const Invocation& invocation) { return execute(*flags, invocation); };
+}
+
+}  // namespace
+
+Subcommand audit_subcommand() {
+  return {"audit", "Check that summaries and tables follow from the raw rows", "assay audit --strict",
+          declare};
+}
+
+}  // namespace assay

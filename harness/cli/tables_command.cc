@@ -1,0 +1,58 @@
+#include <fmt/ranges.h>
+
+#include <memory>
+#include <system_error>
+
+#include "harness/audit/publish.h"
+#include "harness/base/files.h"
+#include "harness/base/strings.h"
+#include "harness/cli/commands.h"
+#include "harness/render/table.h"
+#include "harness/suite/shipped.h"
+
+namespace assay {
+namespace {
+
+std::string outcome(const Publication& publication, const std::vector<std::string>& files, bool check) {
+  if (publication.refused) {
+    return fmt::format("the tables were not {}: a final run fails its audit", check ? "checked" : "written");
+  }
+  if (!publication.verdict.failures.empty()) return "the tables on disk do not follow from the final runs";
+  if (files.empty()) return "there are no final runs, so no tables; `assay run SUITE --final` makes one";
+  return fmt::format("{} {}, from {}{}", check ? "up to date:" : "wrote", fmt::join(files, ", "),
+                     counted(publication.current_runs, "final run"),
+                     publication.superseded_runs == 0
+                         ? ""
+                         : fmt::format(" ({} more superseded)", publication.superseded_runs));
+}
+
+ExitCode execute(bool check, const Invocation& invocation) {
+  if (std::error_code error; !fs::is_directory(invocation.root, error)) {
+    throw InputError("--root: there is no folder {}", invocation.root.string());
+  }
+  const Publication publication = publish_tables({invocation.root, assay_home(), check});
+  const std::vector<std::string> files(publication.files.begin(), publication.files.end());
+  if (invocation.json) {
+    Json json = verdict_to_json(publication.verdict);
+    json.update(
+        {{"runs", publication.current_runs}, {"superseded", publication.superseded_runs}, {"files", files}});
+    print(dump_indented(json) + '\n');
+  } else {
+    print(render_verdict(publication.verdict) + printable(outcome(publication, files, check)) + '\n');
+  }
+  return publication.verdict.failures.empty() ? ExitCode::kDone : ExitCode::kCheckFailed;
+}
+
+Action declare(Arguments& arguments) {
+  const auto check = std::make_shared<bool>();
+  arguments.flag("--check", *check, "Write nothing, and fail if the files on disk differ");
+  return [check](const Invocation& invocation) { return execute(*check, invocation); };
+}
+
+}  // namespace
+
+Subcommand tables_subcommand() {
+  return {"tables", "Write the tables of the final runs", "assay tables --check", declare};
+}
+
+}  // namespace assay
