@@ -6,6 +6,7 @@ set_source_files_properties(support/folders.cc PROPERTIES COMPILE_DEFINITIONS
 
 add_executable(fake-runner fake_runner/main.cc)
 target_link_libraries(fake-runner PRIVATE assay_protocol)
+add_dependencies(benchmarks fake-runner)
 
 file(GLOB end_to_end CONFIGURE_DEPENDS *_test.cc)
 assay_test(end_to_end SOURCES ${end_to_end} workspace.cc LINK assay_record)

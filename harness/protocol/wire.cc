@@ -5,6 +5,7 @@
 
 #include "harness/base/errors.h"
 #include "harness/base/strings.h"
+#include "harness/protocol/id_text.h"
 
 namespace assay {
 
@@ -52,21 +53,39 @@ Variant read_alternative(const Json& json, std::size_t index) {
   return read_message<std::variant_alternative_t<kIndex, Variant>>(json);
 }
 
-template <typename Variant>
-Json write_alternative(const Variant& message) {
-  return std::visit([](const auto& alternative) { return Json(alternative); }, message);
+// The text of a request's members, each after a comma.
+template <typename Message>
+std::string members_of(const Message& message) {
+  const std::string object = dump_compact(message);
+  return object == "{}" ? "" : "," + object.substr(1, object.size() - 2);
+}
+
+// Timed requests are mostly ids, which go straight to text: through a Json they take several times as long.
+std::string prompt_member(const Prompt& prompt) {
+  return fmt::format(R"("prompt":{{"ids":{},"prefix_length":{}}})", dump_ids(prompt.ids),
+                     prompt.prefix_length);
+}
+
+std::string members_of(const GenerateRequest& request) {
+  return fmt::format(R"(,{},"max_new_tokens":{},"end_tokens":{})", prompt_member(request.prompt),
+                     request.max_new_tokens, dump_ids(request.end_tokens));
+}
+
+std::string members_of(const ScoreRequest& request) {
+  std::string candidates;
+  for (const auto& [context, value] : request.candidates) {
+    candidates.append(candidates.empty() ? "" : ",").append(R"({"context":)").append(dump_ids(context));
+    candidates.append(R"(,"value":)").append(dump_ids(value)).append("}");
+  }
+  return fmt::format(R"(,"method":{},{},"candidates":[{}])", dump_compact(request.method),
+                     prompt_member(request.prompt), candidates);
 }
 
 }  // namespace
 
 std::string encode_request(const Request& request) {
-  const Json json = write_alternative(request);
-  // The ordered map copies its members when it grows, so the operation is spliced into the text.
-  const std::string members = dump_compact(json);
-  return fmt::format(R"({{"op":"{}"{}{})"
-                     "\n",
-                     kOperations.at(request.index()), json.empty() ? "" : ",",
-                     std::string_view(members).substr(1));
+  return fmt::format("{{\"op\":\"{}\"{}}}\n", kOperations.at(request.index()),
+                     std::visit([](const auto& message) { return members_of(message); }, request));
 }
 
 Request decode_request(std::string_view line) {
@@ -81,7 +100,9 @@ Request decode_request(std::string_view line) {
   }
 }
 
-std::string encode_reply(const Reply& reply) { return dump_compact(write_alternative(reply)) + '\n'; }
+std::string encode_reply(const Reply& reply) {
+  return std::visit([](const auto& message) { return dump_compact(message); }, reply) + '\n';
+}
 
 std::string encode_failure(const std::exception& error) {
   const char* kind = dynamic_cast<const InputError*>(&error) != nullptr ? "input" : "environment";

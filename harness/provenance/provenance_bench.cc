@@ -42,7 +42,10 @@ void digest_file_against_openssl(benchmark::State& state) {
     const CommandResult result =
         run_command({.argv = {"openssl", "dgst", "-sha256", "-r", path}}, Seconds(120));
     openssl_ms = std::min(openssl_ms, openssl.elapsed_ms());
-    if (!result.output.starts_with(digest.sha256)) return state.SkipWithError("openssl gives another hash");
+    if (!result.output.starts_with(digest.sha256)) {
+      state.SkipWithError("openssl gives another hash");
+      return;
+    }
   }
   state.counters["MiB_per_s"] = kFileMebibytes * 1000 / own_ms;
   state.counters["time_over_openssl"] = own_ms / openssl_ms;

@@ -1,7 +1,6 @@
 #include "harness/text/model_text.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
@@ -11,6 +10,7 @@
 #include "harness/base/errors.h"
 #include "harness/base/files.h"
 #include "harness/base/json.h"
+#include "harness/protocol/id_text.h"
 #include "harness/provenance/sha256.h"
 #include "harness/text/text_settings.h"
 
@@ -175,7 +175,7 @@ const std::string& ModelText::tokenizer_sha256() const { return state_->tokenize
 const std::string& ModelText::template_sha256() const { return state_->template_sha256; }
 
 std::string input_sha256(std::span<const TokenId> ids) {
-  return sha256(fmt::format("[{}]", fmt::join(ids, ",")));
+  return sha256(dump_ids(ids));
 }
 
 }  // namespace assay
