@@ -5,6 +5,11 @@
 namespace assay {
 
 Subcommand run_subcommand();
+Subcommand diff_subcommand();
+Subcommand tables_subcommand();
+Subcommand audit_subcommand();
+Subcommand manifest_subcommand();
+Subcommand bundle_subcommand();
 Subcommand doctor_subcommand();
 
 }  // namespace assay
