@@ -8,6 +8,7 @@
 
 #include "harness/base/errors.h"
 #include "harness/base/object_reader.h"
+#include "harness/record/row_scanner.h"
 
 namespace assay {
 namespace {
@@ -157,6 +158,7 @@ std::string encode_row(const Row& row) {
 }
 
 Row decode_row(std::string_view line, std::string_view file, std::size_t line_number) {
+  if (std::optional<Row> row = scan_row(line)) return std::move(*row);
   const Json json = parse_json(line, file, line_number);
   ObjectReader reader(json, fmt::format("{}: line {}", file, line_number));
   Row row{
