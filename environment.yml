@@ -17,6 +17,7 @@ dependencies:
   - libboost-devel=1.91
   - cli11=2.7
   - libcurl=8.23
+  - zlib=1.3
   - indicators=2.3
   - gtest=1.17
   - cpp-httplib=0.43

@@ -12,7 +12,7 @@ file(GLOB end_to_end CONFIGURE_DEPENDS *_test.cc)
 assay_test(end_to_end SOURCES ${end_to_end} workspace.cc LINK assay_record)
 add_dependencies(end_to_end_test assay fake-runner)
 if(ASSAY_RUNNER)
-  add_dependencies(end_to_end_test assay-libtorch)
+  add_dependencies(tests assay-libtorch)
 endif()
 
 add_subdirectory(launcher)

@@ -56,7 +56,7 @@ std::variant<std::string, Failure> RunnerRoute::exchange(const Request& request,
   if (wait == ChildProcess::Wait::kReady) return line;
   // A scheduler signals every process of a job: that is no fault of the request.
   throw_if_interrupted();
-  const Failure failure =
+  Failure failure =
       wait == ChildProcess::Wait::kClosed
           ? Failure{Failure::Kind::kDied, describe_death(*process_)}
           : Failure{Failure::Kind::kStuck, fmt::format("timed out: no reply in {:g} s", timeout.count())};

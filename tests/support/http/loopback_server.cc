@@ -26,7 +26,10 @@ void fill(httplib::Response& response, ServedReply reply) {
   const std::string content_type = type ? type.mapped() : "application/octet-stream";
   response.status = reply.status;
   for (const auto& [name, value] : reply.headers) response.set_header(name, value);
-  if (!reply.stream) return response.set_content(std::move(reply.body), content_type);
+  if (!reply.stream) {
+    response.set_content(std::move(reply.body), content_type);
+    return;
+  }
 
   const auto run = [stream = std::move(reply.stream)](httplib::DataSink& sink) {
     std::size_t sent = 0;
