@@ -1,0 +1,12 @@
+# The Python of the transformers runner, which tools/assay-transformers installs on first use.
+name: assay-transformers
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.13
+  # The "cpu" builds for macOS include MPS.
+  - pytorch=2.14.1=cpu*
+  - pip
+  - pip:
+      - transformers==5.27.1

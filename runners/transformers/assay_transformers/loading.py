@@ -1,0 +1,100 @@
+"""Reading a model folder with transformers, without its leniency."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import safetensors
+import torch
+import transformers
+
+from .errors import InputError, MachineError, summary
+from .messages import Execution, Json
+from .model_files import INDEX, WEIGHTS, indexed_shards
+
+LOCAL_ONLY = {"local_files_only": True, "trust_remote_code": False}
+
+
+def some_of(names: Collection[str]) -> str:
+    return min(names) + (f" and {len(names) - 1} more" if len(names) > 1 else "")
+
+
+def stored_types(folder: Path) -> str:
+    """Opens each file of weights, since transformers would not say which one is damaged."""
+    names = {WEIGHTS} if (folder / WEIGHTS).exists() else indexed_shards(folder)
+    if not names:
+        raise InputError(f"{folder} has neither {WEIGHTS} nor {INDEX}; no other format of weights is read")
+    types = set()
+    for name in sorted(names):
+        try:
+            with safetensors.safe_open(folder / name, framework="pt") as file:
+                types |= {file.get_slice(tensor).get_dtype() for tensor in file.offset_keys()}
+        except safetensors.SafetensorError as error:
+            raise InputError(f"{folder / name} is damaged ({error}); copy the model again") from error
+    return ", ".join(sorted(types))
+
+
+def read_config(folder: Path, warnings: list[str]) -> Any:
+    path = folder / "config.json"
+    if not path.is_file():
+        raise InputError(f"{path} is missing; name a folder that holds a Hugging Face model")
+    try:
+        config = transformers.AutoConfig.from_pretrained(folder, **LOCAL_ONLY)
+    except Exception as error:
+        if "trust_remote_code" in str(error):
+            raise InputError(
+                f"{path}: the model needs its own code (auto_map), which is never run"
+            ) from error
+        raise InputError(f"transformers cannot read {path}: {summary(error)}") from error
+    if type(config) not in transformers.MODEL_FOR_CAUSAL_LM_MAPPING:
+        raise InputError(f'{path}: the model_type "{config.model_type}" is no causal language model')
+    if getattr(config, "transformers_weights", None) not in (None, WEIGHTS, INDEX):
+        raise InputError(f"{path}: transformers_weights names other weights than {WEIGHTS}; rename them")
+    if getattr(config, "auto_map", None):
+        warnings.append(
+            f"the model's own code (auto_map) is not run; this is transformers' {config.model_type}"
+        )
+    return config
+
+
+def require_whole(folder: Path, report: Json, warnings: list[str]) -> None:
+    """transformers fills a missing or misshapen tensor at random."""
+    if report["mismatched_keys"]:
+        name, found, wanted = min(report["mismatched_keys"])
+        raise InputError(
+            f"{folder}: the tensor {name} has the shape {list(found)}; config.json calls for {list(wanted)}"
+        )
+    if missing := report["missing_keys"]:
+        raise InputError(f"{folder}: config.json calls for {some_of(missing)}, which the weights lack")
+    # Not an error: many checkpoints carry a vision tower or a head for speculation.
+    if unused := report["unexpected_keys"]:
+        warnings.append(f"the weights hold {some_of(unused)}, which the model does not use")
+
+
+def load_network(folder: Path, execution: Execution, warnings: list[str]) -> Any:
+    config = read_config(folder, warnings)
+    try:
+        network, report = transformers.AutoModelForCausalLM.from_pretrained(
+            folder,
+            config=config,
+            dtype=getattr(torch, execution.dtype),
+            attn_implementation=execution.attention,
+            # In place of the folder's own, which is never used and must not stop the loading.
+            generation_config=transformers.GenerationConfig(),
+            use_safetensors=True,
+            ignore_mismatched_sizes=True,  # so that they come back in the report
+            output_loading_info=True,
+            **LOCAL_ONLY,
+        )
+    except Exception as error:
+        if isinstance(error, MemoryError) or "allocate memory" in str(error):
+            raise MachineError(f"the model does not fit in memory: {summary(error)}") from error
+        if "scaled_dot_product_attention" in str(error):
+            raise InputError(
+                f"transformers has no sdpa for {config.model_type}; use --attention eager"
+            ) from error
+        raise InputError(f"transformers cannot load {folder}: {summary(error)}") from error
+    if getattr(network, "peft_config", None):
+        raise InputError(f"{folder} holds an adapter, which no hash would cover; merge it into the weights")
+    require_whole(folder, report, warnings)
+    return network.to(execution.device).eval()

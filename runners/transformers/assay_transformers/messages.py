@@ -1,0 +1,112 @@
+"""The protocol's requests as types, and the reading of a line into one."""
+
+import dataclasses
+import json
+import typing
+from dataclasses import dataclass
+from typing import Any
+
+from .errors import InputError
+
+PROTOCOL = 1
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Execution:
+    device: str = "auto"
+    dtype: str = "auto"
+    attention: str = "sdpa"
+    kernels: str = "tuned"
+    threads: int = 0
+    prefix_cache: bool = False
+
+
+@dataclass(frozen=True)
+class Prompt:
+    ids: list[int]
+    prefix_length: int
+
+
+@dataclass(frozen=True)
+class Candidate:
+    context: list[int]
+    value: list[int]
+
+    @property
+    def ids(self) -> list[int]:
+        return self.context + self.value
+
+
+@dataclass(frozen=True)
+class Hello:
+    protocol: int
+
+
+@dataclass(frozen=True)
+class Load:
+    model: str
+    execution: Execution
+
+
+@dataclass(frozen=True)
+class Check:
+    pass
+
+
+@dataclass(frozen=True)
+class Generate:
+    prompt: Prompt
+    max_new_tokens: int
+    end_tokens: list[int]
+
+
+@dataclass(frozen=True)
+class Score:
+    method: str
+    prompt: Prompt
+    candidates: list[Candidate]
+
+
+Request = Hello | Load | Check | Generate | Score
+
+OPERATIONS = {"hello": Hello, "load": Load, "check": Check, "generate": Generate, "score": Score}
+TYPE_NAMES = {bool: "true or false", int: "an integer", str: "a string", list: "a list", dict: "an object"}
+
+
+def read_value(kind: Any, value: Any, where: str) -> Any:
+    """Converts JSON to `kind`. Unknown keys are ignored, and neither 1.0 nor true is an integer."""
+    shape = dict if dataclasses.is_dataclass(kind) else typing.get_origin(kind) or kind
+    if type(value) is not shape:
+        raise InputError(
+            f"malformed request: {where} must be {TYPE_NAMES[shape]}, not {json.dumps(value):.60}"
+        )
+    if shape is list:
+        (item,) = typing.get_args(kind)
+        if all(type(each) is item for each in value):
+            return value
+        return [read_value(item, each, f"{where}[{index}]") for index, each in enumerate(value)]
+    if shape is not dict:
+        return value
+    members = {}
+    for field in dataclasses.fields(kind):
+        if field.name in value:
+            members[field.name] = read_value(field.type, value[field.name], f"{where}.{field.name}")
+        elif field.default is dataclasses.MISSING:
+            raise InputError(f'malformed request: {where} has no "{field.name}"')
+    return kind(**members)
+
+
+def read_request(line: bytes) -> Request:
+    try:
+        message = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"the request is not JSON: {error}") from error
+    operation = message.get("op") if isinstance(message, dict) else None
+    if not isinstance(operation, str):
+        raise InputError('malformed request: it must be an object with an "op"')
+    if operation not in OPERATIONS:
+        raise InputError(f'the runner has no operation "{operation}"')
+    request: Request = read_value(OPERATIONS[operation], message, operation)
+    return request

@@ -1,0 +1,81 @@
+"""Any causal model of transformers behind one operation: extend a text and get logits."""
+
+import copy
+import inspect
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+import transformers
+
+# Configs differ in what they call it, and a recurrent model may have no limit.
+CONTEXT_KEYS = ["max_position_embeddings", "max_seq_len", "max_target_positions"]
+UNLIMITED_CONTEXT = 2**31 - 1
+
+
+def tensors_in(value: object) -> Iterator[torch.Tensor]:
+    """Layers keep their state under many names: keys and values, convolution inputs, recurrent states."""
+    if isinstance(value, torch.Tensor):
+        yield value
+    elif isinstance(value, list | tuple | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from tensors_in(item)
+    elif type(value).__module__.startswith("transformers."):
+        yield from tensors_in(getattr(value, "__dict__", None))
+
+
+@dataclass
+class State:
+    """Texts of one length, and the model's cache for them. `State()` comes before the first token."""
+
+    ids: torch.Tensor | None = None
+    cache: Any = None
+
+    def fork(self, copies: int = 1) -> "State":
+        """Independent copies of a single text."""
+        forked = copy.deepcopy(self)
+        if copies > 1 and self.ids is not None:
+            forked.ids = self.ids.expand(copies, -1)
+            if forked.cache is not None:
+                forked.cache.reorder_cache(self.ids.new_zeros(copies))
+        return forked
+
+    def size_bytes(self) -> int:
+        return sum(tensor.untyped_storage().nbytes() for tensor in tensors_in([self.ids, self.cache]))
+
+
+class Model:
+    def __init__(self, network: Any) -> None:
+        self._network = network
+        self._parameters = inspect.signature(network.forward).parameters
+        self.device: torch.device = network.device
+        config = network.config.get_text_config(decoder=True)
+        limits = [getattr(config, key, None) or 0 for key in CONTEXT_KEYS]
+        self.context_length: int = next((limit for limit in limits if limit > 0), UNLIMITED_CONTEXT)
+        probe = self._call(torch.zeros(1, 2, dtype=torch.long, device=self.device), use_cache=True)
+        self.vocabulary_size: int = min(
+            probe.logits.shape[-1], network.get_input_embeddings().weight.shape[0]
+        )
+        self.has_cache = "cache" in self._parameters and isinstance(probe.get("cache"), transformers.Cache)
+
+    def extend(self, state: State, rows: list[list[int]], keep: int = 1) -> torch.Tensor:
+        """Appends a row to each text of `state`. Returns the logits after each of the last `keep` tokens."""
+        ids = torch.tensor(rows, device=self.device)
+        state.ids = ids if state.ids is None else torch.cat([state.ids, ids], dim=1)
+        if not self.has_cache:
+            return self._uncached(state.ids, keep)
+        output = self._call(ids, cache=state.cache, use_cache=True, logits_to_keep=keep)
+        state.cache = output.cache
+        return output.logits[:, -keep:]
+
+    def uncached_logits(self, ids: list[int], keep: int) -> torch.Tensor:
+        """The same from one plain pass over a whole text."""
+        return self._uncached(torch.tensor([ids], device=self.device), keep)[0]
+
+    def _uncached(self, ids: torch.Tensor, keep: int) -> torch.Tensor:
+        return self._call(ids, use_cache=False, logits_to_keep=keep).logits[:, -keep:]
+
+    def _call(self, ids: torch.Tensor, **options: object) -> Any:
+        known = {name: value for name, value in options.items() if name in self._parameters}
+        return self._network(input_ids=ids, return_dict=True, **known)
