@@ -5,6 +5,7 @@ Needs PyTorch and transformers 5.27.1. Each file of tests/fixtures/expected name
 config.json for it, so one set of weights serves several spellings and settings.
 """
 
+import argparse
 import json
 import random
 import shutil
@@ -12,6 +13,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import safetensors.torch
 import tokenizers
 import torch
 import transformers
@@ -104,6 +106,64 @@ LFM2_BIASED = LFM2 | {
     "conv_bias": True,
     "tie_embedding": False,
 }
+QWEN3 = COMMON | {
+    "model_type": "qwen3",
+    "num_hidden_layers": 3,
+    "intermediate_size": 64,
+    "head_dim": 16,
+    "hidden_act": "silu",
+    "rms_norm_eps": 1e-6,
+    "tie_word_embeddings": True,
+    "rope_theta": 30000,
+    "rope_scaling": None,
+    "use_sliding_window": False,
+    "sliding_window": None,
+    "max_window_layers": 3,
+}
+# Both windows are shorter than the longest candidates.
+QWEN3_SLIDING = QWEN3 | {"use_sliding_window": True, "sliding_window": 6, "max_window_layers": 2}
+GEMMA3 = COMMON | {
+    "model_type": "gemma3_text",
+    "num_hidden_layers": 4,
+    "intermediate_size": 64,
+    "head_dim": 16,
+    "hidden_activation": "gelu_pytorch_tanh",
+    "query_pre_attn_scalar": 6,
+    "sliding_window": 5,
+    "sliding_window_pattern": 3,
+    "rope_theta": 40000,
+    "rope_local_base_freq": 300,
+    "rope_scaling": {"rope_type": "linear", "factor": 8.0},
+    "attn_logit_softcapping": None,
+    "final_logit_softcapping": None,
+}
+# Like the hub's, its text_config leaves the heads, the rope bases and the pattern to transformers' defaults.
+GEMMA3_VISION = {
+    "model_type": "gemma3",
+    "architectures": ["Gemma3ForConditionalGeneration"],
+    "mm_tokens_per_image": 4,
+    "text_config": {
+        "model_type": "gemma3_text",
+        "vocab_size": VOCABULARY,
+        "hidden_size": 32,
+        "num_hidden_layers": 6,
+        "intermediate_size": 32,
+        "head_dim": 8,
+        "query_pre_attn_scalar": 3,
+        "sliding_window": 5,
+        "rope_scaling": {"rope_type": "linear", "factor": 8.0},
+    },
+    "vision_config": {
+        "model_type": "siglip_vision_model",
+        "hidden_size": 8,
+        "intermediate_size": 8,
+        "num_hidden_layers": 1,
+        "num_attention_heads": 2,
+        "image_size": 8,
+        "patch_size": 2,
+        "vision_use_head": False,
+    },
+}
 
 
 def write_json(path: Path, value: object, indent: int | None = 2) -> None:
@@ -128,14 +188,22 @@ def write_tokenizer(folder: Path) -> None:
     write_json(folder / "tokenizer_config.json", settings | roles)
 
 
+def settings_of(config: Config) -> Any:
+    return transformers.AutoConfig.for_model(**json.loads(json.dumps(config)))
+
+
 def write_checkpoint(name: str, config: Config, shard_size: str = "1GB") -> Path:
     """The usual initialisation is so small that the last token alone would decide the next."""
     torch.manual_seed(1)
-    settings = transformers.AutoConfig.for_model(**json.loads(json.dumps(config)))
-    model = transformers.AutoModelForCausalLM.from_config(settings)
+    model = transformers.AutoModelForCausalLM.from_config(settings_of(config))
+    gemma = config["model_type"].startswith("gemma")
     for key, weight in model.named_parameters():
-        if key.endswith("norm.weight"):
-            torch.nn.init.normal_(weight, 1, 0.2)
+        if key.endswith("q_norm.weight") and not gemma:
+            torch.nn.init.normal_(weight, 3, 0.4)  # with soft attention, greedy tokens soon repeat
+        elif gemma and ".post_" in key:
+            torch.nn.init.normal_(weight, 9, 2)  # or the scaled embedding outweighs the layers
+        elif key.endswith("norm.weight"):
+            torch.nn.init.normal_(weight, 0 if gemma else 1, 0.2)  # Gemma adds the 1 itself
         elif key.endswith("bias"):
             torch.nn.init.normal_(weight, 0, 0.1)
         else:
@@ -210,22 +278,57 @@ def write_expected(name: str, checkpoint: Path, config: Config | None, lengths: 
     write_json(FIXTURES / "expected" / f"{name}.json", expected, indent=None)
 
 
-def main() -> None:
-    torch.set_num_threads(1)
-    torch.set_grad_enabled(False)
+def write_llama() -> None:
     llama = write_checkpoint("tiny-llama", LLAMA, shard_size="130KB")
-    lfm2 = write_checkpoint("tiny-lfm2", LFM2)
-    biased = write_checkpoint("tiny-lfm2-biased", LFM2_BIASED)
     write_tokenizer(llama)
-    write_tokenizer(lfm2)
-
-    (FIXTURES / "expected").mkdir(exist_ok=True)
     write_expected("llama", llama, None, PROMPT_LENGTHS)
     write_expected("llama_hub", llama, LLAMA, [100])
     write_expected("llama_linear", llama, LLAMA | {"rope_scaling": {"type": "linear", "factor": 4.0}}, [100])
+
+
+def write_lfm2() -> None:
+    lfm2 = write_checkpoint("tiny-lfm2", LFM2)
+    write_tokenizer(lfm2)
     write_expected("lfm2", lfm2, None, PROMPT_LENGTHS)
     write_expected("lfm2_hub", lfm2, LFM2, [100])
-    write_expected("lfm2_biased", biased, None, [1, 100])
+    write_expected("lfm2_biased", write_checkpoint("tiny-lfm2-biased", LFM2_BIASED), None, [1, 100])
+
+
+def write_qwen3() -> None:
+    qwen3 = write_checkpoint("tiny-qwen3", QWEN3)
+    write_tokenizer(qwen3)
+    # Qwen3-0.6B stores its head although it is tied.
+    tensors = safetensors.torch.load((qwen3 / "model.safetensors").read_bytes())
+    tensors["lm_head.weight"] = tensors["model.embed_tokens.weight"].clone()
+    safetensors.torch.save_file(tensors, qwen3 / "model.safetensors", {"format": "pt"})
+    write_expected("qwen3", qwen3, None, PROMPT_LENGTHS)
+    write_expected("qwen3_hub", qwen3, QWEN3, [100])
+    write_expected("qwen3_sliding", qwen3, settings_of(QWEN3_SLIDING).to_diff_dict(), [23, 255, 256, 257])
+    write_expected("qwen3_sliding_hub", qwen3, QWEN3_SLIDING, [100])
+
+
+def write_gemma3() -> None:
+    gemma3 = write_checkpoint("tiny-gemma3", GEMMA3)
+    write_tokenizer(gemma3)
+    write_expected("gemma3", gemma3, None, PROMPT_LENGTHS)
+    write_expected("gemma3_hub", gemma3, GEMMA3, [4, 5, 6, 100])
+    # A window that is longer than the runner's blocks of queries.
+    write_expected("gemma3_wide", gemma3, GEMMA3 | {"sliding_window": 512, "rope_scaling": None}, [508, 1300])
+    vision = write_checkpoint("tiny-gemma3-vision", GEMMA3_VISION)
+    write_expected("gemma3_vision", vision, None, [23])
+    write_expected("gemma3_vision_hub", vision, GEMMA3_VISION, [100])
+
+
+def main() -> None:
+    families = {"llama": write_llama, "lfm2": write_lfm2, "qwen3": write_qwen3, "gemma3": write_gemma3}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=families, help="write one family's files and leave the rest")
+    only = parser.parse_args().only
+    torch.set_num_threads(1)
+    torch.set_grad_enabled(False)
+    (FIXTURES / "expected").mkdir(exist_ok=True)
+    for family in [only] if only else families:
+        families[family]()
 
 
 if __name__ == "__main__":

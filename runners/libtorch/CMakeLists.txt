@@ -27,7 +27,8 @@ target_link_libraries(assay_aten INTERFACE ${torch_cpu_file} ${c10_file})
 
 # What needs no LibTorch is built without its headers, which is several times faster.
 add_library(assay_runner_plain STATIC methods/token_tree.cc models/architecture.cc models/config.cc
-                                      models/lfm2.cc models/llama.cc models/pass.cc models/safetensors.cc)
+                                      models/gemma3.cc models/lfm2.cc models/llama.cc models/pass.cc
+                                      models/qwen3.cc models/safetensors.cc)
 target_link_libraries(assay_runner_plain PUBLIC assay_protocol)
 target_compile_options(assay_runner_plain PRIVATE ${ASSAY_HARNESS_FLAGS})
 target_precompile_headers(assay_runner_plain REUSE_FROM assay_pch)

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <string>
 #include <tuple>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -69,7 +70,9 @@ TEST_P(AgainstTransformers, TokensAndScoresAgree) {
 
 INSTANTIATE_TEST_SUITE_P(All, AgainstTransformers,
                          Combine(Values("llama", "llama_hub", "llama_linear", "lfm2", "lfm2_hub",
-                                        "lfm2_biased"),
+                                        "lfm2_biased", "qwen3", "qwen3_hub", "qwen3_sliding",
+                                        "qwen3_sliding_hub", "gemma3", "gemma3_hub", "gemma3_wide",
+                                        "gemma3_vision", "gemma3_vision_hub"),
                                  Values("eager", "sdpa"), Values("tuned", "reference")),
                          kJoinedName);
 
@@ -90,7 +93,7 @@ TEST_P(HalfPrecision, ScoresStayWithinTheTypesToleranceOfFloat32) {
 }
 
 INSTANTIATE_TEST_SUITE_P(All, HalfPrecision,
-                         Combine(Values("llama", "lfm2"), Values("bfloat16", "float16"),
+                         Combine(Values("llama", "lfm2", "qwen3", "gemma3"), Values("bfloat16", "float16"),
                                  Values("tuned", "reference")),
                          kJoinedName);
 
@@ -143,13 +146,15 @@ TEST_P(KnownFault, OptionThatStartsAnotherIsScoredToItsOwnEnd) {
               near({expected.scores[3], expected.scores[2]}));
 }
 
-INSTANTIATE_TEST_SUITE_P(All, KnownFault, Combine(Values("llama", "lfm2"), Values("constrained", "forked")),
+INSTANTIATE_TEST_SUITE_P(All, KnownFault,
+                         Combine(Values("llama", "lfm2", "qwen3", "qwen3_sliding", "gemma3"),
+                                 Values("constrained", "forked")),
                          [](const auto& parameters) {
                            return std::get<0>(parameters.param) + "_" + std::get<1>(parameters.param);
                          });
 
 TEST(Fixtures, EveryQuarterOfThePromptChangesTheTokens) {
-  for (const char* name : {"llama", "lfm2"}) {
+  for (const char* name : {"llama", "lfm2", "qwen3", "qwen3_sliding", "gemma3"}) {
     const Fixture fixture(name);
     Loaded model(fixture);
     const ExpectedCase& expected = fixture.with_prompt_of(256);
@@ -159,6 +164,36 @@ TEST(Fixtures, EveryQuarterOfThePromptChangesTheTokens) {
         changed[index] = (changed[index] + 1) % 384;
       EXPECT_NE(model.generate({changed}).tokens, expected.tokens) << name << " from " << start;
     }
+  }
+}
+
+TEST(Fixtures, WindowThatIsOffByOneOrAbsentChangesTheScores) {
+  for (const auto& [name, window] : {std::pair{"qwen3_sliding", 6}, {"gemma3", 5}, {"gemma3_wide", 512}}) {
+    for (const int wrong : {window - 1, window + 1, 8192}) {
+      Fixture fixture(name);
+      fixture.change_config(fmt::format(R"({{"sliding_window": {}}})", wrong));
+      const ExpectedCase& expected = fixture.cases().back();
+      EXPECT_THAT(Loaded(fixture).score("constrained", {expected.prompt}, fixture.candidates()),
+                  testing::Not(near(expected.scores)))
+          << name << " with " << wrong;
+    }
+  }
+}
+
+// The siblings put more rows between a candidate and the prompt than a window or a kernel's tile of keys
+// holds.
+TEST(Window, RowsOfOtherBranchesDoNotPushThePromptOutOfIt) {
+  for (const char* name : {"qwen3_sliding", "gemma3", "gemma3_wide"}) {
+    const Fixture fixture(name);
+    std::vector<Candidate> candidates = fixture.candidates();
+    for (TokenId token = 0; token < 300; ++token) candidates.push_back({{3, token, 4, 5, 6, 7, 8}, {9}});
+    const ExpectedCase& expected = fixture.cases().back();
+    Loaded model(fixture, {.attention = "sdpa", .prefix_cache = true});
+    const Prompt prompt{expected.prompt, expected.prompt.size() - 2};
+    std::vector<double> scores = model.score("constrained", prompt, candidates);
+    EXPECT_THAT(scores, near(model.score("forked", prompt, candidates))) << name;
+    scores.resize(expected.scores.size());
+    EXPECT_THAT(scores, near(expected.scores)) << name;
   }
 }
 
@@ -280,6 +315,8 @@ TEST(Weights, TensorThatTheConfigLeavesOutIsNotIgnored) {
   expect_refusal("llama", R"({"mlp_bias": false})", "mlp.down_proj.bias", "unexpected");
   expect_refusal("llama", R"({"num_hidden_layers": 2})", "model.layers.2.", "unexpected");
   expect_refusal("llama", R"({"tie_word_embeddings": true})", "lm_head.weight", "ties them");
+  expect_refusal("gemma3_vision_hub", R"({"text_config": {"num_hidden_layers": 5}})",
+                 "language_model.model.layers.5.", "unexpected");
 }
 
 TEST(Weights, IntegerTensorIsRefused) {

@@ -22,12 +22,17 @@ at::Tensor pick(const at::Tensor& tensor, std::int64_t dimension, const at::Tens
 at::Tensor rms_norm(const at::Tensor& input, const at::Tensor& weight, double epsilon) {
   const at::Tensor wide = input.to(at::kFloat);
   const at::Tensor scale = wide.mul(wide).mean(-1, /*keepdim=*/true).add_(epsilon).rsqrt_();
-  return wide.mul(scale).to(input.scalar_type()).mul_(weight);
+  return wide.mul(scale).to(weight.scalar_type()).mul_(weight).to(input.scalar_type());
 }
 
 at::Tensor gated_silu(const at::Tensor& gate_and_up) {
   const std::vector<at::Tensor> halves = gate_and_up.chunk(2, -1);
   return at::silu(halves[0]).mul_(halves[1]);
+}
+
+at::Tensor gated_gelu(const at::Tensor& gate_and_up) {
+  const std::vector<at::Tensor> halves = gate_and_up.chunk(2, -1);
+  return at::gelu(halves[0], "tanh").mul_(halves[1]);
 }
 
 Rotation make_rotation(const at::Tensor& positions, const at::Tensor& frequencies, at::ScalarType dtype) {

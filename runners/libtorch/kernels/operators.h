@@ -15,11 +15,14 @@ at::Tensor index_tensor(std::span<const std::int64_t> indices, at::Device device
 // The slices of `tensor` along `dimension` that `indices` name. -1 is the last.
 at::Tensor pick(const at::Tensor& tensor, std::int64_t dimension, const at::Tensor& indices);
 
-// Over the last dimension, in float32 whatever the input's type.
+// Over the last dimension, in float32 whatever the input's type. The weight is applied in its own type.
 at::Tensor rms_norm(const at::Tensor& input, const at::Tensor& weight, double epsilon);
 
 // silu(first half) * second half, of the last dimension.
 at::Tensor gated_silu(const at::Tensor& gate_and_up);
+
+// The same with GELU, in its tanh approximation.
+at::Tensor gated_gelu(const at::Tensor& gate_and_up);
 
 // Rotary positions for some rows, each [rows, 1, head width].
 struct Rotation {

@@ -5,6 +5,7 @@
 #include <torch/library.h>
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <span>
 #include <string>
@@ -46,6 +47,24 @@ TEST_P(Methods, CandidateScoresTheSameInOtherChunks) {
     }
     EXPECT_EQ(generate_greedily(decoder, empty, expected_.prompt, 12, {}).tokens, expected_.tokens);
   }
+}
+
+// A fork leaves the slots that are out of reach unwritten, and a mask does not hide a NaN.
+TEST_P(Methods, SlotsOutOfReachAreNeverRead) {
+  const Decoder decoder = Decoder::load(fixture_.path(), {.limits = limits_of(7)});
+  const auto prompt = std::span(expected_.prompt);
+  Cache prefix = decoder.empty_cache(12);
+  decoder.extend(prompt.first(12), prefix);
+  Cache cache = prefix.fork(1, 11);
+  const std::vector<at::Tensor> reachable = cache.reachable();
+  for (std::size_t layer = 0; layer < reachable.size(); ++layer) {
+    cache.store(layer)
+        .narrow(2, 0, 12 - reachable[layer].size(2))
+        .fill_(std::numeric_limits<float>::quiet_NaN());
+  }
+  const at::Tensor logits = decoder.logits(decoder.extend(prompt.subspan(12), cache));
+  EXPECT_NEAR(logits.log_softmax(-1)[0][fixture_.candidates()[7].value[0]].item<float>(), expected_.scores[7],
+              kTolerance);
 }
 
 at::Tensor plain_softmax(const at::Tensor& scores, std::int64_t dimension,
@@ -129,15 +148,19 @@ std::vector<std::string> failures_with(const Fixture& fixture) {
 
 TEST_P(Methods, PlantedFaultsFailTheDeviceChecks) {
   EXPECT_THAT(failures_with<Fault::kNone>(fixture_), testing::IsEmpty());
-  EXPECT_THAT(failures_with<Fault::kCausalMaskOnly>(fixture_),
-              testing::ElementsAre("tree scores equal uncached scores"));
+  const std::vector<std::string> causal_only = failures_with<Fault::kCausalMaskOnly>(fixture_);
+  EXPECT_THAT(causal_only, Contains("tree scores equal uncached scores"));
+  // A window's mask is more than causal in the other routes too.
+  if (!read_architecture(fixture_.path()).window) {
+    EXPECT_THAT(causal_only, testing::SizeIs(1));
+  }
   EXPECT_THAT(failures_with<Fault::kOverwritesValues>(fixture_),
               Contains("scoring leaves the prompt's cache unchanged"));
   EXPECT_THAT(failures_with<Fault::kWrongWithoutMask>(fixture_),
               Contains("cached and uncached logits agree"));
 }
 
-INSTANTIATE_TEST_SUITE_P(All, Methods, testing::Values("llama", "lfm2"),
+INSTANTIATE_TEST_SUITE_P(All, Methods, testing::Values("llama", "lfm2", "qwen3", "qwen3_sliding", "gemma3"),
                          [](const auto& parameters) { return parameters.param; });
 
 }  // namespace

@@ -7,16 +7,17 @@
 
 #include "harness/base/errors.h"
 #include "harness/base/json.h"
-#include "harness/base/object_reader.h"
 #include "runners/libtorch/models/config.h"
 
 namespace assay::libtorch {
 namespace {
 
 // A classifier or a model with its own code can share a model_type with the language model.
-void require_language_model(ObjectReader& config) {
+void require_language_model(ConfigReader& config) {
   for (const std::string& name : config.strings("architectures").value_or(std::vector<std::string>{})) {
-    if (!name.ends_with("ForCausalLM")) config.fail("architectures", "a causal language model");
+    if (!name.ends_with("ForCausalLM") && name != "Gemma3ForConditionalGeneration") {
+      config.fail("architectures", "a causal language model");
+    }
   }
   if (const Json* code = config.object("auto_map");
       code != nullptr && code->contains("AutoModelForCausalLM")) {
@@ -29,11 +30,14 @@ void require_language_model(ObjectReader& config) {
 }  // namespace
 
 Architecture read_architecture(const std::filesystem::path& folder) {
-  const std::map<std::string, Architecture (*)(ObjectReader&)> readers = {{"lfm2", read_lfm2},
-                                                                          {"llama", read_llama}};
+  const std::map<std::string, Architecture (*)(ConfigReader&)> readers = {{"gemma3", read_gemma3},
+                                                                          {"gemma3_text", read_gemma3_text},
+                                                                          {"lfm2", read_lfm2},
+                                                                          {"llama", read_llama},
+                                                                          {"qwen3", read_qwen3}};
   const std::filesystem::path path = folder / "config.json";
   const Json json = read_json_file(path);
-  ObjectReader config(json, path.string());
+  ConfigReader config(json, path.string());
 
   const std::string name = config.required_string("model_type");
   const auto reader = readers.find(name);
@@ -42,12 +46,7 @@ Architecture read_architecture(const std::filesystem::path& folder) {
                      config.where(), name, fmt::join(std::views::keys(readers), ", "));
   }
   require_language_model(config);
-  require_setting(config, "quantization_config", nullptr);
-  require_setting(config, "per_layer_config", nullptr);
-  require_setting(config, "sliding_window", nullptr);
-  require_setting(config, "attention_chunk_size", nullptr);
-  require_setting(config, "is_causal", true);
-  require_setting(config, "hidden_act", "silu");
+  require_plain_decoder(config);
 
   Architecture architecture = reader->second(config);
   architecture.name = name;

@@ -25,6 +25,12 @@ struct RopeSpec {
   std::optional<Llama3Band> band;
 };
 
+// What the sliding layers have in place of the whole text and the model's rope.
+struct SlidingWindow {
+  std::int64_t length = 0;  // the positions that a token sees, its own among them
+  RopeSpec rope;
+};
+
 struct HeadShape {
   std::int64_t queries = 0;
   std::int64_t keys = 0;  // and values; divides `queries`
@@ -43,6 +49,8 @@ struct ConvolutionSpec {
   bool bias = false;
 };
 
+enum class Activation : char { kSilu, kGeluTanh };
+
 struct FeedForwardSpec {
   std::string gate, up, down;
   std::int64_t width = 0;
@@ -54,6 +62,8 @@ struct LayerSpec {
   std::variant<AttentionSpec, ConvolutionSpec> mixer;
   std::string feed_forward_norm;
   FeedForwardSpec feed_forward;
+  std::string mixer_output_norm, feed_forward_output_norm;  // before the residual is added; may be empty
+  bool slides = false;
 };
 
 struct Architecture {
@@ -64,13 +74,19 @@ struct Architecture {
   HeadShape heads;
   std::int64_t convolution_taps = 0;
   double norm_epsilon = 0;
+  bool norms_add_one = false;  // a norm multiplies by 1 + weight, in float32
+  double embedding_scale = 1;
+  std::optional<double> score_scale;  // in place of 1 / sqrt(head width)
+  Activation activation = Activation::kSilu;
   RopeSpec rope;
+  std::optional<SlidingWindow> window;  // there if any layer slides
 
   std::string embedding = "model.embed_tokens";
   std::vector<LayerSpec> layers;
   std::string final_norm;
   std::string head = "lm_head";
   bool tied_head = false;
+  std::vector<std::string> unread_prefixes;  // of tensors that text never goes through
 };
 
 // Reads `folder`/config.json. An unknown architecture, or a setting that would change the numbers and is not

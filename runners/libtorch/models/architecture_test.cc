@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <string>
 #include <variant>
 
 #include "harness/base/errors.h"
@@ -23,7 +24,8 @@ void expect_refusal(const char* name, const char* patch, const char* words) {
 }
 
 TEST(Config, UnknownArchitectureIsRefused) {
-  expect_refusal("llama", R"({"model_type": "mamba"})", R"("mamba", and this runner implements lfm2, llama)");
+  expect_refusal("llama", R"({"model_type": "mamba"})",
+                 R"("mamba", and this runner implements gemma3, gemma3_text, lfm2, llama, qwen3)");
   expect_refusal("llama", R"({"architectures": ["LlamaForSequenceClassification"]})", "architectures");
   expect_refusal("llama", R"({"auto_map": {"AutoModelForCausalLM": "own.Model"}})", "auto_map");
 }
@@ -40,6 +42,41 @@ TEST(Config, SettingThatWouldChangeTheNumbersIsNotIgnored) {
   expect_refusal("llama", R"({"is_causal": false})", "is_causal");
   expect_refusal("lfm2", R"({"quantization_config": {"bits": 4}})", "quantization_config");
   expect_refusal("lfm2", R"({"layer_types": ["conv", "conv", "conv", "conv", "mamba"]})", "layer_types");
+}
+
+TEST(Config, GemmaSettingThatIsNotImplementedIsNotIgnored) {
+  for (const std::string setting :
+       {R"("attn_logit_softcapping": 50)", R"("final_logit_softcapping": 30)",
+        R"("use_bidirectional_attention": true)", R"("hidden_activation": "gelu")",
+        R"("partial_rotary_factor": 0.5)", R"("rope_scaling": {"rope_type": "yarn"})",
+        R"("rope_parameters": {"rope_theta": 5})", R"("layer_types": ["conv"])"}) {
+    const std::string key = setting.substr(1, setting.find('"', 1) - 1);
+    expect_refusal("gemma3", ("{" + setting + "}").c_str(), key.c_str());
+    expect_refusal("gemma3_vision", (R"({"text_config": {)" + setting + "}}").c_str(), key.c_str());
+  }
+  expect_refusal("gemma3_vision", R"({"text_config": null})", "text_config");
+  expect_refusal("gemma3_vision", R"({"text_config": {"model_type": "llama"}})", "model_type");
+}
+
+TEST(Config, SlidingLayerWithNoWindowIsRefused) {
+  expect_refusal("qwen3_sliding", R"({"use_sliding_window": false})", "use_sliding_window");
+  expect_refusal("gemma3", R"({"sliding_window": 0})", "sliding_window");
+}
+
+TEST(Config, Qwen3WindowIsOffWhenUnusedOrNullButNotWhenAbsent) {
+  EXPECT_FALSE(read_changed("qwen3_sliding_hub", R"({"use_sliding_window": false})").layers[2].slides);
+  EXPECT_FALSE(
+      read_changed("qwen3_hub", R"({"use_sliding_window": true, "max_window_layers": 0})").layers[2].slides);
+  const Architecture absent = read_changed("qwen3_sliding_hub", R"({"sliding_window": null})");
+  EXPECT_EQ(absent.window.value_or(SlidingWindow{}).length, 4096);
+}
+
+TEST(Config, SizesThatLargerGemmasLeaveOutHaveTheirDefaults) {
+  const Architecture model = read_changed("gemma3_vision_hub", R"({"text_config":
+      {"vocab_size": null, "head_dim": null, "query_pre_attn_scalar": null}})");
+  EXPECT_EQ(model.vocabulary_size, 262'208);
+  EXPECT_EQ(model.heads.width, 256);
+  EXPECT_EQ(model.score_scale, 0.0625);
 }
 
 TEST(Config, ImpossibleSizeIsRefused) {

@@ -41,17 +41,31 @@ double read_positive(ObjectReader& config, std::string_view key, std::optional<d
   return value;
 }
 
-std::int64_t read_layer_count(ObjectReader& config) {
-  config.require("num_hidden_layers");
-  return config.integer("num_hidden_layers", 1, kMostLayers).value_or(0);
+std::int64_t read_layer_count(ObjectReader& config, std::optional<std::int64_t> fallback) {
+  if (!fallback) config.require("num_hidden_layers");
+  return config.integer("num_hidden_layers", 1, kMostLayers).value_or(fallback.value_or(0));
 }
 
-HeadShape read_heads(ObjectReader& config, std::int64_t width,
-                     std::optional<std::int64_t> default_key_heads) {
+std::optional<std::vector<bool>> read_layer_types(ObjectReader& config, std::int64_t layers,
+                                                  std::string_view other) {
+  const std::optional<std::vector<std::string>> types = config.strings("layer_types");
+  if (!types) return std::nullopt;
+  if (std::ssize(*types) != layers) config.fail("layer_types", fmt::format("a list of {} types", layers));
+  std::vector<bool> is_other;
+  for (const std::string& type : *types) {
+    if (type != other && type != "full_attention") {
+      config.fail("layer_types", fmt::format(R"(made of "{}" and "full_attention")", other));
+    }
+    is_other.push_back(type == other);
+  }
+  return is_other;
+}
+
+HeadShape read_heads(ObjectReader& config, std::int64_t width, const HeadDefaults& defaults) {
   HeadShape heads;
-  heads.queries = read_size(config, "num_attention_heads");
-  heads.keys = read_size(config, "num_key_value_heads", default_key_heads.value_or(heads.queries));
-  heads.width = read_size(config, "head_dim", width / heads.queries);
+  heads.queries = read_size(config, "num_attention_heads", defaults.queries);
+  heads.keys = read_size(config, "num_key_value_heads", defaults.keys.value_or(heads.queries));
+  heads.width = read_size(config, "head_dim", defaults.width.value_or(width / heads.queries));
   if (heads.queries % heads.keys != 0) {
     config.fail("num_attention_heads", fmt::format("a multiple of num_key_value_heads ({})", heads.keys));
   }
@@ -65,21 +79,22 @@ HeadShape read_heads(ObjectReader& config, std::int64_t width,
 }
 
 RopeSpec read_rope(ObjectReader& config, double default_theta) {
-  require_setting(config, "partial_rotary_factor", 1);
-  require_setting(config, "rope_interleaved", false);
-  RopeSpec spec{.theta = read_positive(config, "rope_theta", default_theta)};
-
+  const double theta = read_positive(config, "rope_theta", default_theta);
   const Json* scaling = config.object("rope_scaling");
   const std::string_view key = scaling != nullptr && !scaling->empty() ? "rope_scaling" : "rope_parameters";
   const Json* parameters = config.object(key);
-  if (parameters == nullptr) return spec;
+  if (parameters == nullptr) return {.theta = theta};
   for (const Json& value : *parameters) {
     if (value.is_object()) config.fail(key, "one set of parameters for all layers");
   }
+  return read_rope_parameters(config, key, *parameters, theta);
+}
 
-  ObjectReader rope(*parameters, fmt::format("{}: {}", config.where(), key));
+RopeSpec read_rope_parameters(ObjectReader& config, std::string_view key, const Json& parameters,
+                              double default_theta) {
+  ObjectReader rope(parameters, fmt::format("{}: {}", config.where(), key));
   require_setting(rope, "partial_rotary_factor", 1);
-  spec.theta = read_positive(rope, "rope_theta", spec.theta);
+  RopeSpec spec{.theta = read_positive(rope, "rope_theta", default_theta)};
   const std::string type = rope.string("rope_type").value_or(rope.string("type").value_or("default"));
   if (type == "default") return spec;
   if (type != "linear" && type != "llama3") {
@@ -90,6 +105,15 @@ RopeSpec read_rope(ObjectReader& config, double default_theta) {
   spec.slowdown = read_positive(rope, "factor");
   if (type == "llama3") spec.band = read_band(config, rope);
   return spec;
+}
+
+void require_plain_decoder(ObjectReader& config) {
+  require_setting(config, "quantization_config", nullptr);
+  require_setting(config, "per_layer_config", nullptr);
+  require_setting(config, "attention_chunk_size", nullptr);
+  require_setting(config, "is_causal", true);
+  require_setting(config, "partial_rotary_factor", 1);
+  require_setting(config, "rope_interleaved", false);
 }
 
 void require_setting(ObjectReader& config, std::string_view key, const Json& implemented) {

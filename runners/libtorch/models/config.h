@@ -4,23 +4,71 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
+#include "harness/base/json.h"
 #include "harness/base/object_reader.h"
 #include "runners/libtorch/models/architecture.h"
 
 namespace assay::libtorch {
 
-Architecture read_llama(ObjectReader& config);
-Architecture read_lfm2(ObjectReader& config);
+class ConfigReader : public ObjectReader {
+ public:
+  ConfigReader(const Json& object, std::string where)
+      : ObjectReader(object, std::move(where)), json_(&object) {}
+
+  // To transformers, null can switch off what an absent key leaves at its default.
+  bool is_null(const std::string& key) const { return json_->contains(key) && json_->at(key).is_null(); }
+
+ private:
+  const Json* json_;
+};
+
+Architecture read_gemma3(ConfigReader& config);  // the text decoder of a model that also takes images
+Architecture read_gemma3_text(ConfigReader& config);
+Architecture read_lfm2(ConfigReader& config);
+Architecture read_llama(ConfigReader& config);
+Architecture read_qwen3(ConfigReader& config);
+
+struct LlamaLayerOptions {
+  std::int64_t feed_forward_width = 0;
+  bool attention_bias = false;
+  bool feed_forward_bias = false;
+  bool head_norms = false;
+};
+
+// A layer under Llama's names, which others keep. `prefix` is like "model.layers.0.".
+LayerSpec llama_layer(const std::string& prefix, const LlamaLayerOptions& options);
 
 // A positive number that is small enough to multiply by another. With no fallback, the key is required.
 std::int64_t read_size(ObjectReader& config, std::string_view key, std::optional<std::int64_t> fallback = {});
 double read_positive(ObjectReader& config, std::string_view key, std::optional<double> fallback = {});
 
-std::int64_t read_layer_count(ObjectReader& config);
-HeadShape read_heads(ObjectReader& config, std::int64_t width, std::optional<std::int64_t> default_key_heads);
+std::int64_t read_layer_count(ObjectReader& config, std::optional<std::int64_t> fallback = {});
+
+// For each layer, whether "layer_types" gives it the type `other` and not "full_attention".
+std::optional<std::vector<bool>> read_layer_types(ObjectReader& config, std::int64_t layers,
+                                                  std::string_view other);
+
+struct HeadDefaults {
+  std::optional<std::int64_t> queries;  // else required
+  std::optional<std::int64_t> keys;     // else as many as the queries
+  std::optional<std::int64_t> width;    // else the model's width over the queries
+};
+HeadShape read_heads(ObjectReader& config, std::int64_t width, const HeadDefaults& defaults);
+
+// For a model with one rope for all layers.
 RopeSpec read_rope(ObjectReader& config, double default_theta);
+
+// One set of rope parameters, which messages place at `key`.
+RopeSpec read_rope_parameters(ObjectReader& config, std::string_view key, const Json& parameters,
+                              double default_theta);
+
+// Refuses the settings that no architecture here implements.
+void require_plain_decoder(ObjectReader& config);
 
 // Refuses the key unless it is absent or equal to `implemented`.
 void require_setting(ObjectReader& config, std::string_view key, const Json& implemented);

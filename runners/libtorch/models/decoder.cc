@@ -56,11 +56,18 @@ Decoder::Decoder(Architecture model, Weights& weights, const DecoderOptions& opt
       options_(options),
       embedding_(load_embedding(model_, weights)),
       layers_(load_layers(model_, weights, options.attention)),
-      final_norm_(weights.tensor(model_.final_norm + ".weight", {model_.width})),
+      final_norm_(load_norm(model_.final_norm, model_.width, model_, weights)),
       head_(load_head(model_, weights, embedding_, options.matrices)),
-      frequencies_(rope_frequencies(model_.rope, model_.heads.width).to(options.device)),
       stored_types_(weights.stored_types()) {
-  weights.reject_unused();
+  weights.reject_unused(model_.unread_prefixes);
+  // A tensor, so that the scale is rounded to the model's type, as in transformers.
+  if (model_.embedding_scale != 1)
+    embedding_scale_ = at::ones({1}, embedding_.options()).mul(model_.embedding_scale);
+  const auto add_type = [&](std::int64_t window, const RopeSpec& rope) {
+    types_.push_back({window, rope_frequencies(rope, model_.heads.width).to(options.device)});
+  };
+  add_type(Ancestry::kNoWindow, model_.rope);
+  if (model_.window) add_type(model_.window->length, model_.window->rope);
 }
 
 Cache Decoder::empty_cache(std::int64_t capacity) const {
@@ -77,21 +84,28 @@ at::Tensor Decoder::forward(const Pass& pass, Cache& cache) const {
 
   Indices every_row(rows);
   std::iota(every_row.begin(), every_row.end(), 0);
-  const Queries all = plan_queries(ancestry, every_row);
+  const at::Tensor positions = index_tensor(pass.positions, options_.device);
+  std::vector<Queries> all;
+  std::vector<Rotation> rotations;
+  for (const auto& [window, frequencies] : types_) {
+    all.push_back(plan_queries(ancestry, every_row, window));
+    rotations.push_back(make_rotation(positions, frequencies, options_.dtype));
+  }
   // Nothing reads the last layer's result for the other rows.
-  Queries outputs = all;
+  const std::size_t last = layers_.size() - 1;
+  Queries outputs = all[type_of(last)];
   if (pass.outputs != every_row) {
-    outputs = plan_queries(ancestry, pass.outputs);
+    outputs = plan_queries(ancestry, pass.outputs, types_[type_of(last)].window);
     outputs.rows = index_tensor(pass.outputs, options_.device);
   }
-  const Rotation rotation =
-      make_rotation(index_tensor(pass.positions, options_.device), frequencies_, options_.dtype);
 
   const at::Tensor tokens = index_tensor(Indices(pass.tokens.begin(), pass.tokens.end()), options_.device);
   at::Tensor states = pick(embedding_, 0, tokens).view({cache.batch(), rows, model_.width});
+  if (embedding_scale_.defined()) states.mul_(embedding_scale_);
   for (std::size_t index = 0; index < layers_.size(); ++index) {
-    const Queries& queries = index + 1 == layers_.size() ? outputs : all;
-    states = layers_[index](states, {cache.store(index), ancestry.slot_of(0), rotation, queries});
+    const std::size_t type = type_of(index);
+    const Queries& queries = index == last ? outputs : all[type];
+    states = layers_[index](states, {cache.store(index), ancestry.slot_of(0), rotations[type], queries});
   }
   return states.defined() ? states.flatten(0, 1) : states;
 }
@@ -115,7 +129,7 @@ at::Tensor Decoder::logits(const at::Tensor& states) const {
   return head_(rms_norm(states, final_norm_, model_.norm_epsilon)).to(at::kFloat);
 }
 
-Queries Decoder::plan_queries(const Ancestry& ancestry, const Indices& rows) const {
+Queries Decoder::plan_queries(const Ancestry& ancestry, const Indices& rows, std::int64_t window) const {
   Queries queries{.count = std::ssize(rows)};
   Indices slots = rows;
   for (std::int64_t& slot : slots) slot = ancestry.slot_of(slot);
@@ -123,8 +137,8 @@ Queries Decoder::plan_queries(const Ancestry& ancestry, const Indices& rows) con
   const std::int64_t piece = even_piece(queries.count, options_.limits.attention_rows);
   for (std::int64_t first = 0; first < queries.count; first += piece) {
     const std::int64_t count = std::min(piece, queries.count - first);
-    const auto block = std::span(slots).subspan(first, count);
-    queries.blocks.push_back({first, count, block.back() + 1, make_mask(ancestry, block)});
+    queries.blocks.push_back(plan_block(ancestry, std::span(slots).subspan(first, count), window));
+    queries.blocks.back().first = first;
   }
 
   queries.history.resize(model_.convolution_taps);
@@ -135,18 +149,24 @@ Queries Decoder::plan_queries(const Ancestry& ancestry, const Indices& rows) con
   return queries;
 }
 
-at::Tensor Decoder::make_mask(const Ancestry& ancestry, std::span<const std::int64_t> slots) const {
-  if (slots.size() == 1 && ancestry.on_trunk(slots.front())) return {};
-  const std::int64_t keys = slots.back() + 1;
-  const at::Tensor mask = at::empty({static_cast<std::int64_t>(slots.size()), 1, keys}, at::kFloat);
+// Keys before the window are left out, not just masked: a forked cache does not hold them.
+Queries::Block Decoder::plan_block(const Ancestry& ancestry, std::span<const std::int64_t> slots,
+                                   std::int64_t window) const {
+  Queries::Block block{.count = std::ssize(slots), .first_key = slots.front()};
+  for (const std::int64_t slot : slots)
+    block.first_key = std::min(block.first_key, ancestry.oldest_seen(slot, window));
+  block.keys = slots.back() + 1 - block.first_key;
+  if (slots.size() == 1 && ancestry.on_trunk(slots.front())) return block;
+
+  const at::Tensor mask = at::empty({block.count, 1, block.keys}, at::kFloat);
   auto* row = mask.data_ptr<float>();
   for (const std::int64_t slot : slots) {
-    ancestry.fill_mask(slot, std::span(row, keys));
-    row += keys;
+    ancestry.fill_mask(slot, window, block.first_key, std::span(row, block.keys));
+    row += block.keys;
   }
-  return mask.to(embedding_.options())
-      .expand({-1, model_.heads.queries / model_.heads.keys, -1})
-      .flatten(0, 1);
+  block.mask =
+      mask.to(embedding_.options()).expand({-1, model_.heads.queries / model_.heads.keys, -1}).flatten(0, 1);
+  return block;
 }
 
 }  // namespace assay::libtorch

@@ -50,10 +50,18 @@ class Decoder {
   at::Tensor logits(const at::Tensor& states) const;
 
  private:
+  // What the layers of one type, full or sliding, have in common.
+  struct LayerType {
+    std::int64_t window = Ancestry::kNoWindow;
+    at::Tensor frequencies;
+  };
+
   Decoder(Architecture model, Weights& weights, const DecoderOptions& options);
 
-  Queries plan_queries(const Ancestry& ancestry, const Indices& rows) const;
-  at::Tensor make_mask(const Ancestry& ancestry, std::span<const std::int64_t> slots) const;
+  std::size_t type_of(std::size_t layer) const { return model_.layers[layer].slides ? 1 : 0; }
+  Queries plan_queries(const Ancestry& ancestry, const Indices& rows, std::int64_t window) const;
+  Queries::Block plan_block(const Ancestry& ancestry, std::span<const std::int64_t> slots,
+                            std::int64_t window) const;
 
   Architecture model_;
   DecoderOptions options_;
@@ -61,7 +69,8 @@ class Decoder {
   std::vector<Layer> layers_;
   at::Tensor final_norm_;
   Linear head_;
-  at::Tensor frequencies_;
+  at::Tensor embedding_scale_;  // undefined for 1
+  std::vector<LayerType> types_;
   std::string stored_types_;
 };
 

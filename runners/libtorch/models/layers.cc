@@ -8,17 +8,27 @@ namespace {
 std::variant<Attention, Convolution> load_mixer(const LayerSpec& spec, const Architecture& model,
                                                 Weights& weights, AttentionKernel kernel) {
   if (const auto* attention = std::get_if<AttentionSpec>(&spec.mixer)) {
-    return Attention(*attention, model, weights, kernel);
+    return Attention(*attention, model, weights, kernel,
+                     spec.slides && model.window ? model.window->length : Ancestry::kNoWindow);
   }
   return Convolution(std::get<ConvolutionSpec>(spec.mixer), model, weights);
 }
 
 }  // namespace
 
+at::Tensor load_norm(const std::string& name, std::int64_t width, const Architecture& model,
+                     Weights& weights) {
+  if (name.empty()) return {};
+  const at::Tensor weight = weights.tensor(name + ".weight", {width});
+  return model.norms_add_one ? weight.to(at::kFloat).add(1) : weight;
+}
+
 Attention::Attention(const AttentionSpec& spec, const Architecture& model, Weights& weights,
-                     AttentionKernel kernel)
+                     AttentionKernel kernel, std::int64_t window)
     : heads_(model.heads),
+      window_(window),
       epsilon_(model.norm_epsilon),
+      scale_(model.score_scale.value_or(1 / std::sqrt(static_cast<double>(heads_.width)))),
       kernel_(kernel),
       query_key_value_(weights.linear({{spec.query, heads_.queries * heads_.width},
                                        {spec.key, heads_.keys * heads_.width},
@@ -27,8 +37,8 @@ Attention::Attention(const AttentionSpec& spec, const Architecture& model, Weigh
       output_(weights.linear({{spec.output, model.width}}, heads_.queries * heads_.width, spec.bias)) {
   if (spec.query_norm.empty()) return;
   head_norms_ =
-      at::cat({weights.tensor(spec.query_norm + ".weight", {heads_.width}).expand({heads_.queries, -1}),
-               weights.tensor(spec.key_norm + ".weight", {heads_.width}).expand({heads_.keys, -1})});
+      at::cat({load_norm(spec.query_norm, heads_.width, model, weights).expand({heads_.queries, -1}),
+               load_norm(spec.key_norm, heads_.width, model, weights).expand({heads_.keys, -1})});
 }
 
 at::Tensor Attention::operator()(const at::Tensor& states, const LayerInput& input) const {
@@ -48,13 +58,13 @@ at::Tensor Attention::operator()(const at::Tensor& states, const LayerInput& inp
 // The query heads that share a key head become extra rows of it, so that no kernel has to repeat the keys.
 at::Tensor Attention::attend_in_blocks(const at::Tensor& queries, const LayerInput& input) const {
   const at::Tensor grouped = queries.unflatten(2, {heads_.keys, -1}).transpose(1, 2);
-  const double scale = 1 / std::sqrt(static_cast<double>(heads_.width));
   const at::Tensor mixed = at::empty(queries.sizes(), queries.options());
   const at::Tensor grouped_mixed = mixed.unflatten(2, {heads_.keys, -1}).transpose(1, 2);
   for (const Queries::Block& block : input.queries.blocks) {
-    const std::vector<at::Tensor> keys_and_values = input.store.narrow(2, 0, block.keys).chunk(2, 1);
+    const std::vector<at::Tensor> keys_and_values =
+        input.store.narrow(2, block.first_key, block.keys).chunk(2, 1);
     const at::Tensor result = attend(grouped.narrow(2, block.first, block.count).flatten(2, 3),
-                                     keys_and_values[0], keys_and_values[1], block.mask, scale, kernel_);
+                                     keys_and_values[0], keys_and_values[1], block.mask, scale_, kernel_);
     grouped_mixed.narrow(2, block.first, block.count).copy_(result.unflatten(2, {block.count, -1}));
   }
   return mixed.flatten(2);
@@ -89,14 +99,17 @@ at::Tensor Convolution::operator()(const at::Tensor& states, const LayerInput& i
 
 Layer::Layer(const LayerSpec& spec, const Architecture& model, Weights& weights, AttentionKernel kernel)
     : epsilon_(model.norm_epsilon),
-      mixer_norm_(weights.tensor(spec.mixer_norm + ".weight", {model.width})),
+      activation_(model.activation),
+      mixer_norm_(load_norm(spec.mixer_norm, model.width, model, weights)),
       mixer_(load_mixer(spec, model, weights, kernel)),
-      feed_forward_norm_(weights.tensor(spec.feed_forward_norm + ".weight", {model.width})),
+      feed_forward_norm_(load_norm(spec.feed_forward_norm, model.width, model, weights)),
       gate_and_up_(weights.linear({{spec.feed_forward.gate, spec.feed_forward.width},
                                    {spec.feed_forward.up, spec.feed_forward.width}},
                                   model.width, spec.feed_forward.bias)),
       down_(weights.linear({{spec.feed_forward.down, model.width}}, spec.feed_forward.width,
-                           spec.feed_forward.bias)) {}
+                           spec.feed_forward.bias)),
+      mixer_output_norm_(load_norm(spec.mixer_output_norm, model.width, model, weights)),
+      feed_forward_output_norm_(load_norm(spec.feed_forward_output_norm, model.width, model, weights)) {}
 
 StoreShape Layer::store_shape() const {
   return std::visit([](const auto& mixer) { return mixer.store_shape(); }, mixer_);
@@ -106,8 +119,14 @@ at::Tensor Layer::operator()(const at::Tensor& states, const LayerInput& input) 
   const at::Tensor normed = rms_norm(states, mixer_norm_, epsilon_);
   const at::Tensor mixed = std::visit([&](const auto& mixer) { return mixer(normed, input); }, mixer_);
   if (!mixed.defined()) return {};
-  mixed.add_(input.queries.select(states));
-  return down_(gated_silu(gate_and_up_(rms_norm(mixed, feed_forward_norm_, epsilon_)))).add_(mixed);
+  const at::Tensor residual = norm_if_any(mixed, mixer_output_norm_).add_(input.queries.select(states));
+  const auto gated = activation_ == Activation::kSilu ? gated_silu : gated_gelu;
+  const at::Tensor fed = down_(gated(gate_and_up_(rms_norm(residual, feed_forward_norm_, epsilon_))));
+  return norm_if_any(fed, feed_forward_output_norm_).add_(residual);
+}
+
+at::Tensor Layer::norm_if_any(const at::Tensor& states, const at::Tensor& weight) const {
+  return weight.defined() ? rms_norm(states, weight, epsilon_) : states;
 }
 
 }  // namespace assay::libtorch

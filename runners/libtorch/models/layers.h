@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <variant>
 #include <vector>
 
@@ -14,13 +15,18 @@
 
 namespace assay::libtorch {
 
+// A norm's weight as rms_norm takes it; undefined for an empty name.
+at::Tensor load_norm(const std::string& name, std::int64_t width, const Architecture& model,
+                     Weights& weights);
+
 // The rows for which a layer gives a result, and what each of them may see. Made once for a pass.
 struct Queries {
   struct Block {
     std::int64_t first = 0;  // among the queries
     std::int64_t count = 0;
-    std::int64_t keys = 0;  // no later slot is seen
-    at::Tensor mask;        // [count * query heads per key head, keys]; undefined if all are seen
+    std::int64_t first_key = 0;  // no slot outside this range is seen
+    std::int64_t keys = 0;
+    at::Tensor mask;  // [count * query heads per key head, keys]; undefined if all are seen
   };
 
   at::Tensor rows;  // undefined for all of them
@@ -43,16 +49,21 @@ struct LayerInput {
 // A mixer lets rows see earlier ones. With no queries it only writes to the cache, and returns nothing.
 class Attention {
  public:
-  Attention(const AttentionSpec& spec, const Architecture& model, Weights& weights, AttentionKernel kernel);
+  Attention(const AttentionSpec& spec, const Architecture& model, Weights& weights, AttentionKernel kernel,
+            std::int64_t window);
 
-  StoreShape store_shape() const { return {.heads = 2 * heads_.keys, .width = heads_.width}; }
+  StoreShape store_shape() const {
+    return {.heads = 2 * heads_.keys, .width = heads_.width, .reach = window_ - 1};
+  }
   at::Tensor operator()(const at::Tensor& states, const LayerInput& input) const;
 
  private:
   at::Tensor attend_in_blocks(const at::Tensor& queries, const LayerInput& input) const;
 
   HeadShape heads_;
+  std::int64_t window_;
   double epsilon_;
+  double scale_;
   AttentionKernel kernel_;
   Linear query_key_value_;
   Linear output_;
@@ -83,12 +94,17 @@ class Layer {
   at::Tensor operator()(const at::Tensor& states, const LayerInput& input) const;
 
  private:
+  at::Tensor norm_if_any(const at::Tensor& states, const at::Tensor& weight) const;
+
   double epsilon_;
+  Activation activation_;
   at::Tensor mixer_norm_;
   std::variant<Attention, Convolution> mixer_;
   at::Tensor feed_forward_norm_;
   Linear gate_and_up_;
   Linear down_;
+  at::Tensor mixer_output_norm_;  // these two may be undefined
+  at::Tensor feed_forward_output_norm_;
 };
 
 }  // namespace assay::libtorch

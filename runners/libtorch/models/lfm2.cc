@@ -27,23 +27,16 @@ std::int64_t read_feed_forward_width(ObjectReader& config) {
 
 // For each layer, whether it has attention and not a convolution.
 std::vector<bool> read_attention_layers(ObjectReader& config) {
-  const auto layers = static_cast<std::size_t>(read_layer_count(config));
-  if (const std::optional<std::vector<std::string>> types = config.strings("layer_types")) {
-    if (types->size() != layers) config.fail("layer_types", fmt::format("a list of {} types", layers));
-    std::vector<bool> attends;
-    for (const std::string& type : *types) {
-      if (type != "conv" && type != "full_attention") {
-        config.fail("layer_types", R"(made of "conv" and "full_attention")");
-      }
-      attends.push_back(type != "conv");
-    }
-    return attends;
+  const std::int64_t layers = read_layer_count(config);
+  if (std::optional<std::vector<bool>> convolves = read_layer_types(config, layers, "conv")) {
+    convolves->flip();
+    return *convolves;
   }
   const Json* indices = config.array("full_attn_idxs");
   std::vector<bool> attends(layers, indices == nullptr);
   if (indices == nullptr) return attends;
   for (const Json& index : *indices) {
-    if (!index.is_number_unsigned() || index.get<std::size_t>() >= layers) {
+    if (!index.is_number_unsigned() || index.get<std::size_t>() >= attends.size()) {
       config.fail("full_attn_idxs", fmt::format("a list of layer numbers from 0 to {}", layers - 1));
     }
     attends[index.get<std::size_t>()] = true;
@@ -53,13 +46,15 @@ std::vector<bool> read_attention_layers(ObjectReader& config) {
 
 }  // namespace
 
-Architecture read_lfm2(ObjectReader& config) {
+Architecture read_lfm2(ConfigReader& config) {
+  require_setting(config, "hidden_act", "silu");
+  require_setting(config, "sliding_window", nullptr);
   require_setting(config, "block_use_swiglu", true);
   Architecture model;
   model.vocabulary_size = read_size(config, "vocab_size");
   model.context_length = read_size(config, "max_position_embeddings", 128'000);
   model.width = read_size(config, "hidden_size");
-  model.heads = read_heads(config, model.width, 8);
+  model.heads = read_heads(config, model.width, {.keys = 8});
   model.convolution_taps = read_size(config, "conv_L_cache", 3);
   model.norm_epsilon = read_positive(config, "norm_eps", 1e-5);
   model.rope = read_rope(config, 1'000'000);

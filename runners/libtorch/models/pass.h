@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -28,6 +29,7 @@ struct Pass {
 class Ancestry {
  public:
   static constexpr std::int64_t kNone = -1;
+  static constexpr std::int64_t kNoWindow = std::numeric_limits<std::int64_t>::max();
 
   explicit Ancestry(const Indices& positions);
 
@@ -39,8 +41,13 @@ class Ancestry {
   // Whether the token in `slot` follows every slot before it.
   bool on_trunk(std::int64_t slot) const { return slot < trunk_end_; }
 
-  // Sets 0 for `slot` and its ancestors, and minus infinity for the others.
-  void fill_mask(std::int64_t slot, std::span<float> mask) const;
+  // The earliest slot that the token in `slot` sees. A window counts that token and its ancestors, so it goes
+  // by position, however many rows of other branches lie between them.
+  std::int64_t oldest_seen(std::int64_t slot, std::int64_t window) const;
+
+  // Sets 0 for `slot` and its ancestors within the window, and minus infinity for the others. The mask starts
+  // at the slot `first`, which is no later than the oldest seen.
+  void fill_mask(std::int64_t slot, std::int64_t window, std::int64_t first, std::span<float> mask) const;
 
   // The path to the last row: every slot before trunk_length(), then these.
   Indices last_branch() const;

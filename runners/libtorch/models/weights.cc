@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "harness/base/errors.h"
@@ -74,10 +75,14 @@ Linear Weights::linear(const std::vector<Projection>& projections, std::int64_t 
           kernel_};
 }
 
-void Weights::reject_unused() const {
+void Weights::reject_unused(const std::vector<std::string>& unread_prefixes) const {
+  const auto is_unread = [&](const std::string& name) {
+    return std::ranges::any_of(unread_prefixes,
+                               [&](const std::string& prefix) { return name.starts_with(prefix); });
+  };
   for (const auto& [name, stored] : checkpoint_) {
     // Old checkpoints saved the rotary frequencies, which follow from the config.
-    if (used_.contains(name) || name.ends_with("rotary_emb.inv_freq")) continue;
+    if (used_.contains(name) || name.ends_with("rotary_emb.inv_freq") || is_unread(name)) continue;
     throw InputError(R"({}: the tensor "{}" is unexpected: config.json describes a model without it)",
                      stored.file.string(), name);
   }

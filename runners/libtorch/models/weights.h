@@ -32,7 +32,7 @@ class Weights {
   Linear linear(const std::vector<Projection>& projections, std::int64_t inputs, bool bias);
 
   // A tensor that nothing asked for means that the file holds another model than the config describes.
-  void reject_unused() const;
+  void reject_unused(const std::vector<std::string>& unread_prefixes) const;
 
   // The types in which the tensors read so far were stored: "BF16".
   std::string stored_types() const;
