@@ -1,28 +1,29 @@
 #!/usr/bin/env python3
-"""Time `constrained` in assay-libtorch against the published procedure in transformers.
+"""Time `constrained` in assay-libtorch against the published procedure: the transformers runner's `forked`.
 
 Both get the same ids (the `split` encoding) and threads, in float32 on the CPU, turn by turn. Needs PyTorch
 and transformers. Fields must be spelled directly as booleans or enums. Exits with 1 if the scores disagree.
 """
 
 import argparse
-import copy
 import json
 import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-import torch
 import transformers
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 REVISION = "12fd25f77366fa6b3b4b768ec3050bf629380bac"
 INSTRUCTION = "Read the text and answer with one JSON object that follows this schema, and nothing else."
 TOLERANCE = 0.002
+TRANSFORMERS_RUNNER = Path(__file__).resolve().parents[1] / "runners/transformers/main.py"
 SETTLE_S = 0.3  # idle OpenMP threads spin for a while, and would slow the other side
 
 Json = dict[str, Any]
@@ -53,6 +54,16 @@ class Runner:
         return f"{int(status.read_text().split('VmHWM:')[1].split()[0]) / 2**20:.2f} GiB"
 
 
+@contextmanager
+def started(command: list[str | Path], folder: str, threads: int, attention: str) -> Iterator[Runner]:
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        runner = Runner(process)
+        runner.ask("hello", protocol=1)
+        execution = {"device": "cpu", "dtype": "float32", "threads": threads, "attention": attention}
+        runner.ask("load", model=folder, execution=execution)
+        yield runner
+
+
 def dumps(value: object, indent: int | None = None) -> str:
     return json.dumps(value, ensure_ascii=False, indent=indent)
 
@@ -81,32 +92,16 @@ def split_candidates(tokenizer: Any, schema: Json) -> list[Candidate]:
     ]
 
 
-def published_scores(model: Any, prompt: list[int], candidates: list[Candidate], batch: int) -> list[float]:
-    """One prefill, a copy of its cache for each candidate, a padded batch and all of its logits."""
-    prefilled = model(torch.tensor([prompt]), use_cache=True, logits_to_keep=1).cache
-    scores = []
-    for first in range(0, len(candidates), batch):
-        group = candidates[first : first + batch]
-        rows = [torch.tensor(candidate.context + candidate.value) for candidate in group]
-        cache = copy.deepcopy(prefilled)
-        cache.reorder_cache(torch.zeros(len(group), dtype=torch.long))
-        logits = model(torch.nn.utils.rnn.pad_sequence(rows, batch_first=True), cache=cache).logits
-        for row, candidate in zip(logits, group, strict=True):
-            predicting = row.narrow(0, len(candidate.context) - 1, len(candidate.value)).log_softmax(-1)
-            scores.append(float(predicting[range(len(candidate.value)), candidate.value].sum()))
-    return scores
-
-
-def compare(model: Any, tokenizer: Any, case: Json, runner: Runner, options: argparse.Namespace) -> bool:
+def compare(tokenizer: Any, case: Json, peer: Runner, runner: Runner, options: argparse.Namespace) -> bool:
     prompt = prompt_ids(tokenizer, case)
     candidates = split_candidates(tokenizer, case["schema"])
     request = {"prompt": {"ids": prompt, "prefix_length": 0}, "candidates": list(map(asdict, candidates))}
     published_ms, constrained_ms, differences = [], [], []
     for _ in range(options.warmups + options.repeats):
         time.sleep(SETTLE_S)
-        start = time.perf_counter()
-        expected = published_scores(model, prompt, candidates, options.batch)
-        published_ms.append(1000 * (time.perf_counter() - start))
+        reply = peer.ask("score", method="forked", **request)
+        expected = reply["log_likelihoods"]
+        published_ms.append(reply["inference_ms"])
         time.sleep(SETTLE_S)
         reply = runner.ask("score", method="constrained", **request)
         constrained_ms.append(reply["inference_ms"])
@@ -133,10 +128,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("suite", type=Path, help="a suite file with its cases inline")
     parser.add_argument("cases", nargs="+", help="case ids")
     parser.add_argument("--model", help=f"a model folder (default: {MODEL}, from the Hugging Face cache)")
-    parser.add_argument("--threads", type=int, default=torch.get_num_threads())
+    parser.add_argument("--threads", type=int, default=0, help="(default: every usable core)")
     parser.add_argument("--warmups", type=int, default=1)
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--batch", type=int, default=64, help="candidates at once in transformers")
     parser.add_argument("--attention", choices=["eager", "sdpa"], default="eager", help="of transformers")
     return parser.parse_args()
 
@@ -148,26 +142,16 @@ def main() -> int:
     if unknown := [name for name in options.cases if name not in cases]:
         sys.exit(f"{options.suite} has no case {unknown[0]}; it has {', '.join(cases)}")
     folder = options.model or default_model_folder()
-    torch.set_num_threads(options.threads)
-    torch.set_grad_enabled(False)
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-    model = transformers.AutoModelForCausalLM.from_pretrained(
-        folder, dtype=torch.float32, attn_implementation=options.attention
-    )
 
     print("| Case | Prompt | Candidates | Published ms | Constrained ms | Ratio | Score gap | Runner peak |")
     print("| --- " * 8 + "|")
     agreed = True
-    for name in options.cases:
-        # A runner for each case, so that the peak is that case's own.
-        with subprocess.Popen(
-            [options.runner.resolve()], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-        ) as process:
-            runner = Runner(process)
-            runner.ask("hello", protocol=1)
-            execution = {"device": "cpu", "dtype": "float32", "threads": options.threads}
-            runner.ask("load", model=folder, execution=execution)
-            agreed &= compare(model, tokenizer, cases[name], runner, options)
+    with started([sys.executable, TRANSFORMERS_RUNNER], folder, options.threads, options.attention) as peer:
+        for name in options.cases:
+            # A runner for each case, so that the peak is that case's own.
+            with started([options.runner.resolve()], folder, options.threads, "sdpa") as runner:
+                agreed &= compare(tokenizer, cases[name], peer, runner, options)
     if not agreed:
         print(f"the scores differ by more than {TOLERANCE}", file=sys.stderr)
     return 0 if agreed else 1

@@ -9,6 +9,8 @@ from typing import Any
 import torch
 import transformers
 
+from .errors import InputError
+
 # Configs differ in what they call it, and a recurrent model may have no limit.
 CONTEXT_KEYS = ["max_position_embeddings", "max_seq_len", "max_target_positions"]
 UNLIMITED_CONTEXT = 2**31 - 1
@@ -58,6 +60,11 @@ class Model:
             probe.logits.shape[-1], network.get_input_embeddings().weight.shape[0]
         )
         self.has_cache = "cache" in self._parameters and isinstance(probe.get("cache"), transformers.Cache)
+        # transformers loads an encoder such as BERT as a causal model, and lets it look ahead.
+        if not getattr(config, "is_causal", True) or not (
+            self.has_cache or getattr(config, "is_decoder", True)
+        ):
+            raise InputError("the model is not causal: its config.json has is_causal or is_decoder false")
 
     def extend(self, state: State, rows: list[list[int]], keep: int = 1) -> torch.Tensor:
         """Appends a row to each text of `state`. Returns the logits after each of the last `keep` tokens."""
