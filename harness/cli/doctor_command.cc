@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 #include <memory>
 
 #include "harness/base/interrupt.h"
@@ -42,8 +43,50 @@ void judge_devices(const HelloReply& hello, const RouteSpec& spec, Verdict& verd
   }
 }
 
+ExitCode exit_code(const Verdict& verdict) {
+  return verdict.failures.empty() ? ExitCode::kDone : ExitCode::kEnvironment;
+}
+
+// Starts the route as a run would, so a server is launched, and stopped again.
+std::map<std::string, std::string> examine_server(const RouteSpec& spec, Verdict& verdict) {
+  const std::string model = spec.settings.model.value_or(std::string(kDefaultModel));
+  const std::unique_ptr<Route> route = make_route(spec);
+  std::map<std::string, std::string> found;
+  try {
+    const RouteFacts facts =
+        route->start({.execution = execution_of(spec.settings),
+                      .methods = spec.settings.methods.value_or(std::vector<std::string>()),
+                      .model_name = model.substr(0, model.find('@'))});
+    found = facts.details;
+    found["weights"] = facts.weights;
+    if (facts.context_length) found["context_length"] = std::to_string(*facts.context_length);
+    verdict.notes = facts.warnings;
+  } catch (const std::runtime_error& error) {
+    throw_if_interrupted();
+    verdict.failures.emplace_back(error.what());
+  }
+  if (const std::optional<std::string> stopped = route->stop()) verdict.notes.push_back(*stopped);
+  return found;
+}
+
+ExitCode check_server(const RouteSpec& spec, const Invocation& invocation) {
+  Verdict verdict;
+  const std::map<std::string, std::string> found = examine_server(spec, verdict);
+  if (invocation.json) {
+    Json json = verdict_to_json(verdict);
+    json["details"] = found;
+    print(dump_indented(json) + '\n');
+  } else {
+    std::string lines;
+    for (const auto& [key, value] : found) lines += fmt::format("{}: {}\n", key, value);
+    print(printable_lines(lines) + render_verdict(verdict));
+  }
+  return exit_code(verdict);
+}
+
 ExitCode execute(const std::optional<std::string>& route_file, const Invocation& invocation) {
   const RouteSpec spec = route_file ? read_route_file(*route_file) : RouteSpec();
+  if (spec.server) return check_server(spec, invocation);
   Verdict verdict;
   std::optional<HelloReply> hello;
   try {
@@ -70,7 +113,7 @@ ExitCode execute(const std::optional<std::string>& route_file, const Invocation&
   } else {
     print((hello ? render_runner(*hello) : "") + render_verdict(verdict));
   }
-  return verdict.failures.empty() ? ExitCode::kDone : ExitCode::kEnvironment;
+  return exit_code(verdict);
 }
 
 Action declare(Arguments& arguments) {

@@ -1,1 +1,3 @@
-assay_folder(route LINK assay_suite assay_hub)
+find_package(CURL 7.87 REQUIRED)
+assay_folder(route LINK assay_suite assay_hub TEST_LINK assay_test_server CURL::libcurl)
+target_link_libraries(assay_route PRIVATE CURL::libcurl)

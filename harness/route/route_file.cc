@@ -1,7 +1,12 @@
 #include "harness/route/route_file.h"
 
+#include <array>
+#include <span>
+
+#include "harness/base/errors.h"
 #include "harness/base/files.h"
 #include "harness/base/object_reader.h"
+#include "harness/route/server_keys.h"
 #include "harness/suite/suite.h"
 #include "harness/suite/suite_file.h"
 
@@ -10,7 +15,20 @@ namespace {
 
 constexpr int kRouteFormatVersion = 1;
 constexpr double kMaxTimeoutSeconds = 1e7;
-constexpr std::array<std::string_view, 1> kRouteKinds = {"libtorch"};
+constexpr auto kRouteKinds =
+    std::to_array<std::string_view>({"libtorch", "transformers", "completions", "llama.cpp", "chat"});
+constexpr auto kRunnerKeys = std::to_array<std::string_view>({"prefix", "command", "model_path"});
+constexpr auto kServerKeys = std::to_array<std::string_view>(
+    {"url", "model", "weights", "api_key_env", "stream", "headers", "extra_body", "launch"});
+
+void refuse_keys(const Json& json, std::span<const std::string_view> keys, const std::string& origin,
+                 std::string_view kind, std::string_view owner) {
+  for (const std::string_view key : keys) {
+    if (!json.contains(key)) continue;
+    throw InputError(R"({}: "{}" is a key of a route to a {}, and does not fit the kind "{}")", origin, key,
+                     owner, kind);
+  }
+}
 
 // One program, or a list of a program and its arguments.
 std::vector<std::string> read_command(ObjectReader& reader, std::string_view key) {
@@ -49,7 +67,13 @@ RouteSpec read_route(const Json& json, const std::string& origin, const fs::path
     spec.settings = read_settings(settings_reader, folder);
     settings_reader.reject_unknown_keys();
   }
-  read_runner_keys(reader, folder, spec);
+  if (spec.kind == "libtorch" || spec.kind == "transformers") {
+    refuse_keys(json, kServerKeys, origin, spec.kind, "server");
+    read_runner_keys(reader, folder, spec);
+  } else {
+    refuse_keys(json, kRunnerKeys, origin, spec.kind, "runner");
+    spec.server = read_server_keys(reader, folder, spec.definition);
+  }
   reader.reject_unknown_keys();
   return spec;
 }

@@ -1,0 +1,35 @@
+#include "harness/route/dialects.h"
+
+namespace assay {
+namespace {
+
+void read_reply(const Json& document, ServerReply& reply) {
+  const Json& choice = read_choice_and_usage(document, reply);
+  const Json& delta = member(choice, "delta");
+  const Json& message = delta.is_null() ? member(choice, "message") : delta;
+  reply.text += text_member(message, "content").value_or("");
+  for (const std::string_view key : {"reasoning", "reasoning_content"}) {
+    if (!text_member(message, key).value_or("").empty()) reply.has_reasoning = true;
+  }
+}
+
+}  // namespace
+
+// Only keys of OpenAI's own API: hosted ones refuse any other.
+ServerCall chat_call(const ChatRequest& request, const BodyOptions& options) {
+  Json messages = Json::array();
+  for (const Turn& turn : request.turns) messages.push_back({{"role", turn.role}, {"content", turn.content}});
+  Json body = {{"model", options.model},
+               {"messages", std::move(messages)},
+               {"max_tokens", request.max_new_tokens},
+               {"temperature", 0},
+               {"top_p", 1},
+               {"presence_penalty", 0},
+               {"frequency_penalty", 0},
+               {"seed", 0},
+               {"stream", options.stream}};
+  if (options.stream) body["stream_options"] = {{"include_usage", true}};
+  return {"/v1/chat/completions", std::move(body), read_reply, options.stream};
+}
+
+}  // namespace assay

@@ -1,0 +1,65 @@
+// Requests to one server, with their ids, credentials, time-outs and retries.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "harness/base/stopwatch.h"
+#include "harness/hub/http_client.h"
+#include "harness/route/dialects.h"
+#include "harness/route/server_secrets.h"
+
+namespace assay {
+
+// How a call went, retries included. Nothing in it holds a secret.
+struct CallResult {
+  ServerReply reply;
+  std::optional<std::string> failure;
+  int status = 0;  // 0 if no whole response came
+  double elapsed_ms = 0;
+  ServerExchange exchange;
+};
+
+// For any number of threads. Each request in flight has a connection of its own, which is kept open.
+class ServerClient {
+ public:
+  // Throws InputError if the API key is not set.
+  ServerClient(ServerSpec spec, Seconds timeout);
+
+  // Unlike every other, in any run.
+  std::string next_request_id();
+
+  // One try at a short question. Throws HttpError.
+  HttpResponse get(std::string_view path);
+
+  // Throws HttpError only when the server cannot be reached any more.
+  CallResult post(ServerCall call, const std::string& request_id);
+
+  const ServerSpec& spec() const { return spec_; }
+  const ServerSecrets& secrets() const { return secrets_; }
+
+  // Fit for a message: masked, short and on one line.
+  std::string quote(std::string text) const;
+
+ private:
+  struct Attempt;
+  Attempt attempt(const HttpRequest& request, const ServerCall& call, const Stopwatch& clock);
+  HttpRequest request_for(std::string_view path, const std::string& request_id) const;
+  HttpResponse send(const HttpRequest& request, const HttpClient::BodySink& sink);
+  void throw_if_gone();
+
+  ServerSpec spec_;
+  Seconds timeout_;
+  ServerSecrets secrets_;
+  std::string id_stem_;
+  std::atomic<std::uint64_t> ids_made_ = 0;
+  std::mutex idle_mutex_;
+  std::vector<std::unique_ptr<HttpClient>> idle_;
+};
+
+}  // namespace assay

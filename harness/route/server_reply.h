@@ -1,0 +1,53 @@
+// A server's reply in no server's spelling, and the means to read one.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "harness/base/json.h"
+#include "harness/protocol/tokens.h"
+
+namespace assay {
+
+// A reply that fails its request. The message may quote the server, so it is neither masked nor short.
+class BadReply : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Built up from one JSON document, or from each event of a stream.
+struct ServerReply {
+  TokenIds tokens;
+  std::string text;
+  bool has_reasoning = false;  // tokens that are no part of the answer
+  std::optional<std::string> finish_reason;
+  std::optional<std::int64_t> prompt_tokens;
+  std::optional<std::int64_t> completion_tokens;
+  std::optional<std::int64_t> cached_tokens;
+  std::vector<std::optional<double>> log_probabilities;
+
+  bool has_output() const { return !tokens.empty() || !text.empty() || has_reasoning; }
+};
+
+// Adds a document to the reply. Throws BadReply, as all of these do for a value of the wrong type.
+using ReplyReader = void (*)(const Json& document, ServerReply& reply);
+
+// Null if `parent` is no object or lacks the key, so that calls can be nested.
+const Json& member(const Json& parent, std::string_view key);
+
+std::optional<std::string> text_member(const Json& parent, std::string_view key);
+std::optional<std::int64_t> count_member(const Json& parent, std::string_view key);
+TokenIds ids_member(const Json& parent, std::string_view key);
+
+// What the two OpenAI dialects share: reads `usage` and the finish reason, and returns the first choice,
+// which is null in a stream's usage chunk.
+const Json& read_choice_and_usage(const Json& document, ServerReply& reply);
+
+// The server's own words, if the document reports an error.
+std::optional<std::string> error_in(const Json& document);
+
+}  // namespace assay

@@ -1,0 +1,254 @@
+#include "harness/route/server_route.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "harness/base/errors.h"
+#include "harness/route/prompt_length.h"
+#include "harness/route/retry.h"
+#include "harness/route/served_weights.h"
+#include "harness/route/server_keys.h"
+#include "harness/suite/method.h"
+
+namespace assay {
+namespace {
+
+constexpr double kLeastLaunchSeconds = 60;
+
+bool is_unavailable(int status) { return status >= 502 && status <= 504; }
+
+// Ids that every vocabulary has.
+TokenIds probe_ids(std::size_t count) {
+  TokenIds ids(count);
+  std::iota(ids.begin(), ids.end(), 32);
+  return ids;
+}
+
+void require_methods(const std::string& kind, const std::vector<std::string>& methods) {
+  for (const std::string& method : methods) {
+    if (method == kBaseline || (method == "constrained" && kind == "completions")) continue;
+    throw InputError("a {} route cannot do the method \"{}\"; choose {} with --methods", kind, method,
+                     kind == "completions" ? "baseline or constrained" : "baseline");
+  }
+}
+
+std::optional<std::string> unheeded_settings(const Execution& asked) {
+  const Execution defaults;
+  std::vector<std::string_view> names;
+  if (asked.device != defaults.device) names.emplace_back("device");
+  if (asked.dtype != defaults.dtype) names.emplace_back("dtype");
+  if (asked.attention != defaults.attention) names.emplace_back("attention");
+  if (asked.kernels != defaults.kernels) names.emplace_back("kernels");
+  if (asked.threads != defaults.threads) names.emplace_back("threads");
+  if (names.empty()) return std::nullopt;
+  return fmt::format("these settings have no effect, since a server chooses them itself: {}",
+                     fmt::join(names, ", "));
+}
+
+Outcome failed(std::string message, ServerExchange exchange) {
+  return {.failure = Failure{.message = std::move(message)}, .server = std::move(exchange)};
+}
+
+void add_exchange(ServerExchange& total, ServerExchange part) {
+  const auto add = [](std::optional<std::int64_t>& sum, std::optional<std::int64_t> count) {
+    if (count) sum = sum.value_or(0) + *count;
+  };
+  total.retries += part.retries;
+  total.retry_ms += part.retry_ms;
+  add(total.completion_tokens, part.completion_tokens);
+  add(total.prompt_tokens, part.prompt_tokens);
+  add(total.cached_tokens, part.cached_tokens);
+  total.raw_reply = std::move(part.raw_reply);
+}
+
+}  // namespace
+
+RouteFacts ServerRoute::start(const RouteNeeds& needs) {
+  stop();
+  require_methods(spec_.kind, needs.methods);
+  client_.emplace(with_model_name(spec_.server.value(), needs.model_name), Seconds(spec_.timeout_s));
+  const ServerSpec& server = client_->spec();
+  served_model_ = server.model.value_or(needs.model_name);
+  prefix_cache_ = needs.execution.prefix_cache;
+  ServedWeights weights = describe_weights(server.weights);
+  if (server.launch) {
+    launched_.emplace(*server.launch, server.url, client_->secrets());
+    wait_for_launch();
+  }
+  const ServerIdentity identity = identify();
+  if (std::ranges::any_of(needs.methods, is_scoring)) require_scoring();
+
+  const std::string unknown(kUnknownSetting);
+  RouteFacts facts{.timed_by = "client",
+                   .execution = {unknown, unknown, unknown, unknown, 0, prefix_cache_},
+                   .architecture = unknown,
+                   .context_length = identity.context_length,
+                   .model_files = std::move(weights.files),
+                   .weights = std::move(weights.status),
+                   .details = identity.details};
+  facts.details["served_model"] = served_model_;
+  for (const auto& warning : {cache_warning(identity), unheeded_settings(needs.execution)}) {
+    if (warning) facts.warnings.push_back(*warning);
+  }
+  return facts;
+}
+
+std::optional<std::string> ServerRoute::stop() {
+  client_.reset();  // a server may wait for open connections before it ends
+  std::optional<std::string> outcome = launched_ ? launched_->stop() : std::nullopt;
+  launched_.reset();
+  return outcome;
+}
+
+void ServerRoute::wait_for_launch() {
+  const double patience_s = std::max(spec_.timeout_s, kLeastLaunchSeconds);
+  for (const Stopwatch waited;; sleep_unless_interrupted(Seconds(0.05))) {
+    if (const auto death = launched_->death()) throw EnvironmentError("before it was ready, {}", *death);
+    try {
+      if (!is_unavailable(client_->get("/health").status)) return;
+    } catch (const HttpError& error) {
+      if (error.kind() == HttpError::Kind::kMisconfigured) throw;
+    }
+    if (waited.elapsed_ms() > 1000 * patience_s) {
+      throw EnvironmentError(
+          R"(the launched server was not ready at {} in {:g} s; check "url", or raise "timeout_s"; {})",
+          url_origin(client_->spec().url), patience_s, launched_->last_words());
+    }
+  }
+}
+
+ServerIdentity ServerRoute::identify() {
+  try {
+    if (const int status = client_->get("/health").status; is_unavailable(status)) {
+      throw EnvironmentError("the server at {} is not ready (status {}); try again once it has loaded",
+                             url_origin(client_->spec().url), status);
+    }
+    return identify_server(*client_, served_model_);
+  } catch (const HttpError& error) {
+    throw EnvironmentError(R"(cannot reach the server: {}; start it, or check the route's "url")",
+                           error.what());
+  }
+}
+
+void ServerRoute::require_scoring() {
+  const TokenIds ids = probe_ids(7);
+  const std::string id = client_->next_request_id();
+  const CallResult probe = post(scoring_call(ids, options_for(id)), id);
+  // llama-server refuses with 500, so that status is an answer.
+  if (probe.status == 0 || (is_worth_retrying(probe.status) && probe.status != 500)) {
+    throw EnvironmentError("while probing the server for scoring: {}", probe.failure.value_or(""));
+  }
+  try {
+    if (probe.failure) throw BadReply(*probe.failure);
+    sum_log_probabilities(probe.reply, ids.size(), ids.size() - 1);
+  } catch (const BadReply& error) {
+    throw InputError(
+        "this server cannot do the method \"constrained\", which needs log-probabilities of prompt tokens "
+        "({}); "
+        "choose baseline with --methods",
+        error.what());
+  }
+}
+
+std::optional<std::string> ServerRoute::cache_warning(const ServerIdentity& identity) {
+  if (prefix_cache_) {
+    return "a server's prefix cache covers a case's context too, so a repeated request may be a whole cache "
+           "hit";
+  }
+  const Json& extra = client_->spec().extra_body;
+  const bool is_off = takes_ids() && !extra.contains("cache_prompt") && !extra.contains("cache_salt") &&
+                      (spec_.kind == "llama.cpp" || (identity.can_bypass_cache && repeat_misses_cache()));
+  if (is_off) return std::nullopt;
+  return "the server's prefix cache could not be turned off for certain, so latencies may include cache hits";
+}
+
+bool ServerRoute::repeat_misses_cache() {
+  constexpr std::size_t kSeveralCacheBlocks = 65;
+  const GenerateRequest probe{.prompt = {.ids = probe_ids(kSeveralCacheBlocks)}, .max_new_tokens = 1};
+  for (int repeat = 0; repeat < 2; ++repeat) {
+    const std::string id = client_->next_request_id();
+    const CallResult result = post(completions_call(probe, options_for(id)), id);
+    if (result.failure || result.reply.cached_tokens > 0) return false;
+  }
+  return true;
+}
+
+BodyOptions ServerRoute::options_for(const std::string& request_id) const {
+  return {.model = served_model_,
+          .stream = client_->spec().stream,
+          .cache_salt = prefix_cache_ ? std::nullopt : std::optional(request_id)};
+}
+
+CallResult ServerRoute::post(ServerCall call, const std::string& request_id) {
+  try {
+    return client_->post(std::move(call), request_id);
+  } catch (const HttpError& error) {
+    const std::optional<std::string> death = launched_ ? launched_->death() : std::nullopt;
+    throw EnvironmentError("the server is gone: {}", death.value_or(error.what()));
+  }
+}
+
+Outcome ServerRoute::conclude(CallResult result, int max_new_tokens) const {
+  if (result.failure) return failed(*result.failure, std::move(result.exchange));
+  ServerReply& reply = result.reply;
+  if (!reply.has_output()) return failed("the server's reply holds no tokens", std::move(result.exchange));
+  if (!reply.completion_tokens && !reply.tokens.empty()) {
+    result.exchange.completion_tokens = static_cast<std::int64_t>(reply.tokens.size());
+  }
+  std::string reason =
+      reply.finish_reason.value_or(result.exchange.completion_tokens >= max_new_tokens ? "length" : "stop");
+  if (reason == "eos" || reason == "eos_token") reason = "stop";
+  if (reason != "stop" && reason != "length") {
+    return failed(fmt::format("the server ended the answer with \"{}\"", client_->quote(reason)),
+                  std::move(result.exchange));
+  }
+  return {.inference_ms = result.elapsed_ms,
+          .tokens = std::move(reply.tokens),
+          .finish_reason = std::move(reason),
+          .text = std::move(reply.text),
+          .server = std::move(result.exchange)};
+}
+
+Outcome ServerRoute::generate(const GenerateRequest& request) {
+  const std::string id = client_.value().next_request_id();
+  const auto make_call = spec_.kind == "llama.cpp" ? llama_cpp_call : completions_call;
+  CallResult result = post(make_call(request, options_for(id)), id);
+  if (!result.failure) result.failure = changed_prompt(request.prompt.ids.size(), result.reply.prompt_tokens);
+  return conclude(std::move(result), request.max_new_tokens);
+}
+
+Outcome ServerRoute::chat(const ChatRequest& request) {
+  const std::string id = client_.value().next_request_id();
+  CallResult result = post(chat_call(request, options_for(id)), id);
+  if (!result.failure) result.failure = cut_chat(request, result.reply.prompt_tokens);
+  return conclude(std::move(result), request.max_new_tokens);
+}
+
+Outcome ServerRoute::score(const ScoreRequest& request) {
+  ServerExchange total{.request_id = client_.value().next_request_id()};
+  Outcome outcome;
+  for (const Candidate& candidate : request.candidates) {
+    TokenIds ids = request.prompt.ids;
+    ids.insert(ids.end(), candidate.context.begin(), candidate.context.end());
+    ids.insert(ids.end(), candidate.value.begin(), candidate.value.end());
+    const std::string id = fmt::format("{}-{}", total.request_id, outcome.log_likelihoods.size() + 1);
+    CallResult result = post(scoring_call(ids, options_for(id)), id);
+    add_exchange(total, std::move(result.exchange));
+    if (!result.failure) result.failure = changed_prompt(ids.size(), result.reply.prompt_tokens);
+    if (result.failure) return failed(*result.failure, std::move(total));
+    try {
+      outcome.log_likelihoods.push_back(
+          sum_log_probabilities(result.reply, ids.size(), candidate.value.size()));
+    } catch (const BadReply& error) {
+      return failed(error.what(), std::move(total));
+    }
+    outcome.inference_ms += result.elapsed_ms;
+  }
+  outcome.server = std::move(total);
+  return outcome;
+}
+
+}  // namespace assay

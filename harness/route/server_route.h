@@ -1,0 +1,45 @@
+// A route to an HTTP server, in one of the dialects.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/route/launched_server.h"
+#include "harness/route/route.h"
+#include "harness/route/server_client.h"
+#include "harness/route/server_identity.h"
+
+namespace assay {
+
+// Requests may come from several threads, but not during start() or stop().
+class ServerRoute final : public Route {
+ public:
+  explicit ServerRoute(RouteSpec spec) : spec_(std::move(spec)) {}
+
+  RouteFacts start(const RouteNeeds& needs) override;
+  Outcome generate(const GenerateRequest& request) override;
+  Outcome score(const ScoreRequest& request) override;
+  bool takes_ids() const override { return spec_.kind != "chat"; }
+  Outcome chat(const ChatRequest& request) override;
+  std::optional<std::string> stop() override;
+
+ private:
+  void wait_for_launch();
+  ServerIdentity identify();
+  void require_scoring();
+  std::optional<std::string> cache_warning(const ServerIdentity& identity);
+  bool repeat_misses_cache();
+
+  BodyOptions options_for(const std::string& request_id) const;
+  CallResult post(ServerCall call, const std::string& request_id);
+  Outcome conclude(CallResult result, int max_new_tokens) const;
+
+  RouteSpec spec_;
+  std::string served_model_;
+  bool prefix_cache_ = false;
+  std::optional<LaunchedServer> launched_;
+  std::optional<ServerClient> client_;
+};
+
+}  // namespace assay
