@@ -10,6 +10,7 @@
 #include "harness/base/strings.h"
 #include "harness/suite/method.h"
 #include "harness/text/fields.h"
+#include "harness/text/model_text.h"
 
 namespace assay {
 namespace {
@@ -100,7 +101,14 @@ class RowChecker {
     if (!row.input_sha256 || !row.prompt_tokens) {
       return on_a_runner() ? Fault("it lacks input_sha256 or prompt_tokens") : std::nullopt;
     }
-    if (seen.first_with_input == nullptr) seen.first_with_input = &row;
+    if (seen.first_with_input == nullptr) {
+      const std::optional<Prompt>& frozen = seen.item->frozen;
+      if (frozen &&
+          (row.input_sha256 != input_sha256(frozen->ids) || row.prompt_tokens != std::ssize(frozen->ids))) {
+        return "its input_sha256 or prompt_tokens is not that of the case's frozen ids";
+      }
+      seen.first_with_input = &row;
+    }
     const Row& first = *seen.first_with_input;
     if (row.input_sha256 == first.input_sha256 && row.prompt_tokens == first.prompt_tokens) {
       return std::nullopt;

@@ -1,4 +1,5 @@
 find_package(Boost 1.88 CONFIG REQUIRED COMPONENTS process)
+find_package(ZLIB REQUIRED)
 assay_folder(base)
-target_link_libraries(assay_base PRIVATE Boost::process)
+target_link_libraries(assay_base PRIVATE Boost::process ZLIB::ZLIB)
 set_source_files_properties(child_process.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON)

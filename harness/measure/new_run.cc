@@ -6,6 +6,7 @@
 #include "harness/base/strings.h"
 #include "harness/measure/preflight.h"
 #include "harness/measure/rig.h"
+#include "harness/measure/suite_cases.h"
 #include "harness/measure/timed_loop.h"
 #include "harness/record/finals.h"
 #include "harness/suite/suite_file.h"
@@ -55,7 +56,8 @@ void settle(Suite& suite, RunRecord& record) {
 
 // The route is gone when this returns.
 RunWriter measure_rows(Run& run, const RunOptions& options, const SuiteRecord& asked, Observer& observer) {
-  Rig rig(run.suite, run.suite.settings.model.value_or(std::string(kDefaultModel)), options.route, observer);
+  Rig rig(run.suite, run.suite.settings.model.value_or(std::string(kDefaultModel)), options.route,
+          options.concurrency, observer);
   rig.start();
 
   RunRecord& record = run.record = rig.describe();
@@ -65,7 +67,10 @@ RunWriter measure_rows(Run& run, const RunOptions& options, const SuiteRecord& a
   record.sittings = {rig.describe_sitting(options.arguments)};
   record.name = folder_name(record);
   settle(run.suite, record);
-  RunWriter writer = options.is_final ? create_final_run(options.root, record, run.suite, options.supersede)
+  run.suite.description = rig.redactor().text(run.suite.description);
+  std::optional<std::string> reason = options.supersede;
+  if (reason) reason = rig.redactor().text(*reason);
+  RunWriter writer = options.is_final ? create_final_run(options.root, record, run.suite, reason)
                                       : RunWriter::create(options.root, record, run.suite);
   observer.status(fmt::format("writing {}", writer.folder().string()));
   measure_remaining(run, writer, rig, observer);
@@ -79,11 +84,11 @@ Run measure_suite(const RunOptions& options, Observer& observer) {
   Run run{.suite = read_suite_file(options.suite)};
   Suite& suite = run.suite;
   const SuiteRecord asked{.name = suite.name,
-                          .cases = suite.cases.size(),
+                          .cases = count_cases(suite),
                           .repeats = suite.repeats(),
                           .warmups = suite.warmups()};
   suite.settings = overlay(options.flags, overlay(options.route.settings, suite.settings));
-  select_cases(suite, options.cases, options.limit);
+  take_cases(suite, options.cases, options.limit, observer);
   if (const std::optional<std::string> lack = shortfall_for_final(asked, suite); lack && options.is_final) {
     throw InputError("a final run takes the whole suite as it asks, and this one {}; drop that, or --final",
                      *lack);

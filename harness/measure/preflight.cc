@@ -7,7 +7,8 @@
 #include "harness/base/errors.h"
 #include "harness/base/interrupt.h"
 #include "harness/base/strings.h"
-#include "harness/measure/requester.h"
+#include "harness/measure/case_input.h"
+#include "harness/suite/frozen.h"
 #include "harness/suite/method.h"
 #include "harness/text/fields.h"
 #include "harness/text/schema.h"
@@ -107,6 +108,7 @@ std::vector<std::string> check_schemas(const Suite& suite) {
 }
 
 LongestInput find_longest_input(const Suite& suite, const ModelText& text) {
+  check_frozen_for(suite, text);
   const bool scores = first_scoring_method(suite).has_value();
   std::map<SharedSchema, std::size_t> answer_tokens;
   LongestInput longest;

@@ -22,7 +22,7 @@ struct LongestInput {
   std::size_t answer_tokens = 0;  // its longest candidate, or the one token that generation needs
 };
 
-// Refuses a prompt that the template will not render.
+// Refuses a prompt that the template will not render, and frozen ids that are not of this tokenizer.
 LongestInput find_longest_input(const Suite& suite, const ModelText& text);
 
 void check_fits(const LongestInput& input, std::optional<std::int64_t> context_length);

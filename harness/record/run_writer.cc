@@ -62,7 +62,7 @@ RunWriter RunWriter::create(const fs::path& root, RunRecord& record, const Suite
   try {
     make_folders(staged);
     RunWriter writer(staged);
-    write_json(staged / kSuiteFile, suite_to_json(suite));
+    write_file_atomically(staged / kSuiteFile, suite_to_text(suite));
     record.suite.sha256 = digest_file(staged / kSuiteFile).sha256;
     const std::string wanted = record.name;
     for (int number = 2;; ++number) {

@@ -3,6 +3,7 @@
 #include "harness/base/errors.h"
 #include "harness/base/files.h"
 #include "harness/base/strings.h"
+#include "harness/suite/frozen.h"
 
 namespace assay {
 namespace {
@@ -32,9 +33,8 @@ SharedExamples read_examples(ObjectReader& reader) {
   return examples;
 }
 
-CaseReader::CaseReader(SharedSchema schema, SharedExamples examples)
-    : schema_(std::move(schema)), examples_(std::move(examples)) {
-  if (schema_) schema_by_text_[dump_compact(*schema_)] = schema_;
+CaseReader::CaseReader(const Suite& outline) : outline_(&outline) {
+  if (outline.schema) schema_by_text_[dump_compact(*outline.schema)] = outline.schema;
 }
 
 SharedSchema CaseReader::share(const Json& schema) {
@@ -60,11 +60,15 @@ void CaseReader::add(const Json& json, const std::string& where) {
   ObjectReader reader(json, where);
   Case item{.id = read_id(reader), .context = reader.required_string("context")};
   const Json* own_schema = reader.find("schema");
-  item.schema = own_schema != nullptr ? share(*own_schema) : schema_;
+  item.schema = own_schema != nullptr ? share(*own_schema) : outline_->schema;
   item.examples = read_examples(reader);
-  if (!item.examples) item.examples = examples_;
+  if (!item.examples) item.examples = outline_->examples;
   if (const Json* expected = reader.object("expected")) item.expected = *expected;
   item.tags = read_tags(reader);
+  if (outline_->frozen && item.schema) item.frozen = read_frozen_input(reader, *outline_, item);
+  if (!outline_->frozen && json.contains("input_ids")) {
+    throw InputError(R"({}: "input_ids" need the suite's "frozen" key, which assay freeze writes)", where);
+  }
   reader.reject_unknown_keys();
   if (!item.schema) throw InputError("{}: no \"schema\", neither in the case nor in the suite", where);
   cases_.push_back(std::move(item));

@@ -17,8 +17,8 @@ SharedExamples read_examples(ObjectReader& reader);
 // Collects a suite's cases. Every failure is an InputError that says where the case is.
 class CaseReader {
  public:
-  // The defaults for cases without their own. `schema` may be null.
-  CaseReader(SharedSchema schema, SharedExamples examples);
+  // `outline` is the suite without its cases, and must outlive the reader.
+  explicit CaseReader(const Suite& outline);
 
   void add(const Json& json, const std::string& where);
   void add_json_lines(const std::filesystem::path& file);
@@ -29,8 +29,7 @@ class CaseReader {
   SharedSchema share(const Json& schema);
   std::string read_id(ObjectReader& reader);
 
-  SharedSchema schema_;
-  SharedExamples examples_;
+  const Suite* outline_;
   std::unordered_map<std::string, SharedSchema> schema_by_text_;
   std::unordered_map<std::string, std::string> place_by_id_;
   std::vector<Case> cases_;

@@ -1,25 +1,31 @@
 #include "harness/suite/suite_file.h"
 
+#include <algorithm>
+#include <iterator>
 #include <limits>
 
 #include "harness/base/errors.h"
 #include "harness/base/files.h"
+#include "harness/base/gzip.h"
 #include "harness/base/strings.h"
 #include "harness/provenance/sha256.h"
 #include "harness/suite/case_reader.h"
 #include "harness/suite/case_table.h"
+#include "harness/suite/frozen.h"
+#include "harness/suite/generator.h"
 
 namespace assay {
 namespace {
 
 constexpr int kMaxNewTokens = 1'000'000;
+constexpr std::size_t kMostUnpackedBytes = std::size_t{256} << 20U;
 constexpr std::array<std::string_view, 2> kWarmupScopes = {"case", "run"};
 
 // Everything but the cases.
 Suite read_outline(ObjectReader& reader, const fs::path& file) {
   read_format_version(reader, kSuiteFormatVersion);
   Suite suite;
-  suite.name = reader.string("name").value_or(file.stem());
+  suite.name = reader.string("name").value_or((file.extension() == ".gz" ? file.stem() : file).stem());
   check_folder_name(suite.name, reader.where() + ": the suite's name");
   suite.description = reader.string("description").value_or("");
   suite.instruction = reader.string("instruction").value_or(suite.instruction);
@@ -33,6 +39,7 @@ Suite read_outline(ObjectReader& reader, const fs::path& file) {
   suite.warm_every_case = reader.choice("warmup_scope", kWarmupScopes) != "run";
   suite.report_by_case = reader.boolean("report_by_case").value_or(false);
   suite.settings = read_settings(reader, file.parent_path());
+  suite.frozen = read_freezing(reader);
   return suite;
 }
 
@@ -40,10 +47,27 @@ Suite read_outline(ObjectReader& reader, const fs::path& file) {
 Suite read_suite(const Json& json, const std::string& origin, const fs::path& file) {
   ObjectReader reader(json, origin);
   Suite suite = read_outline(reader, file);
-  reader.find("cases");
+  const bool has_cases = reader.find("cases") != nullptr;
+  const Json* recipe = file.empty() ? nullptr : reader.object("generator");
+  const Json* record = reader.object("generated_from");
   reader.reject_unknown_keys();
 
-  CaseReader cases(suite.schema, suite.examples);
+  if (recipe != nullptr) {
+    if (has_cases || suite.frozen || record != nullptr) {
+      throw InputError(R"({}: a "generator" makes the cases, so leave out "{}")", origin,
+                       has_cases ? "cases" : (suite.frozen ? "frozen" : "generated_from"));
+    }
+    if (!suite.schema) throw InputError(R"({}: a suite with a "generator" needs a "schema")", origin);
+    suite.generator =
+        std::make_shared<const Generator>(read_generator(*recipe, origin + ": generator", suite.seed, false));
+    return suite;
+  }
+  if (record != nullptr) {
+    suite.generator = std::make_shared<const Generator>(
+        read_generator(*record, origin + ": generated_from", suite.seed, true));
+  }
+
+  CaseReader cases(suite);
   const Json& listed = reader.require("cases");
   if (listed.is_array()) {
     for (std::size_t i = 0; i < listed.size(); ++i)
@@ -79,6 +103,7 @@ Json case_to_json(const Case& item, const Suite& suite) {
   if (item.examples != suite.examples) json["examples"] = examples_to_json(*item.examples);
   if (!item.expected.empty()) json["expected"] = item.expected;
   if (!item.tags.empty()) json["tags"] = item.tags;
+  if (item.frozen) json.update(frozen_input_to_json(suite, item));
   return json;
 }
 
@@ -99,7 +124,12 @@ int read_format_version(ObjectReader& reader, int newest) {
   return version;
 }
 
-Suite read_suite_file(const fs::path& file) { return read_suite(read_json_file(file), file.string(), file); }
+Suite read_suite_file(const fs::path& file) {
+  const std::string origin = file.string();
+  std::string text = read_text_file(file);
+  if (is_gzip(text)) text = gunzip(text, origin, kMostUnpackedBytes);
+  return read_suite(parse_json(text, origin), origin, file);
+}
 
 Suite read_inlined_suite(const Json& json, const std::string& origin) { return read_suite(json, origin, {}); }
 
@@ -125,9 +155,32 @@ Json suite_to_json(const Suite& suite) {
   json["instruction"] = suite.instruction;
   if (suite.schema) json["schema"] = *suite.schema;
   json["examples"] = examples_to_json(*suite.examples);
+  if (suite.generator) {
+    json[suite.cases.empty() ? "generator" : "generated_from"] = generator_to_json(*suite.generator);
+    if (suite.cases.empty()) return json;
+  }
+  if (suite.frozen) json["frozen"] = freezing_to_json(*suite.frozen);
   Json& cases = json["cases"] = Json::array();
   for (const Case& item : suite.cases) cases.push_back(case_to_json(item, suite));
   return json;
+}
+
+std::string suite_to_text(const Suite& suite) {
+  // No string holds a raw newline, so after "cases" this can only be a key of a case.
+  constexpr std::string_view kIds = "\n      \"input_ids\": [";
+  const std::string indented = dump_indented(suite_to_json(suite)) + '\n';
+  const std::string_view all = indented;
+  std::string text;
+  std::size_t done = 0;
+  for (std::size_t at = all.find(kIds, all.find("\n  \"cases\": [")); at != std::string_view::npos;
+       at = all.find(kIds, done)) {
+    at += kIds.size();
+    text += all.substr(done, at - done);
+    done = all.find(']', at);
+    std::ranges::copy_if(all.substr(at, done - at), std::back_inserter(text),
+                         [](char c) { return c != ' ' && c != '\n'; });
+  }
+  return text += all.substr(done);
 }
 
 std::string questions_sha256(const Suite& suite) {
