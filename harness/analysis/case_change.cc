@@ -65,8 +65,8 @@ std::optional<CaseChange> find_change(const Case& item, const Row& a, const Row&
   const bool same_grade = a.grade.answer_correct == b.grade.answer_correct;
   if (token_equal && same_grade && a.text == b.text) return std::nullopt;
 
-  const std::optional<Json> answer_a = rules.read_answer(a.text);
-  const std::optional<Json> answer_b = rules.read_answer(b.text);
+  const std::optional<Json> answer_a = rules.read_answer(item, a.text);
+  const std::optional<Json> answer_b = rules.read_answer(item, b.text);
   const bool same_answer = answer_a && answer_b
                                ? same_value(*answer_a, *answer_b)
                                : a.text == b.text && a.error.has_value() == b.error.has_value();

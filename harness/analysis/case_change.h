@@ -13,8 +13,12 @@
 
 namespace assay {
 
-// The value in an answer's text, if it has one.
-using AnswerReader = std::function<std::optional<Json>(std::string_view)>;
+// The value in the text of an answer to a case, if it has one.
+using AnswerReader = std::function<std::optional<Json>(const Case&, std::string_view)>;
+
+inline std::optional<Json> read_strictly(const Case& /*item*/, std::string_view text) {
+  return try_parse_json(text);
+}
 
 struct FieldSide {
   std::optional<Json> value;     // absent if the answer lacks the field
@@ -52,7 +56,7 @@ struct ChangeRules {
   bool ids_comparable = true;
   std::optional<double> tolerance_a;  // on a log-likelihood
   std::optional<double> tolerance_b;
-  AnswerReader read_answer = try_parse_json;
+  AnswerReader read_answer = read_strictly;
 };
 
 // Nothing if the rows agree in tokens, answer and grade. The grades are taken as the rows have them.

@@ -24,7 +24,7 @@ struct NamedRun {
 struct ComparisonOptions {
   // Each is a method, or "x:y" for x in the first run against y in the second. Empty: all that are shared.
   std::vector<std::string> methods;
-  AnswerReader read_answer = try_parse_json;
+  AnswerReader read_answer = read_strictly;
 };
 
 // Of cases, in the first repeat.

@@ -171,7 +171,7 @@ TEST(Comparison, GradesThatWereChangedInMemoryAreTheOnesCompared) {
   const auto a = run_answering({kRight});
   auto b = run_answering({std::string(kRight) + " Done."});
   b.rows[0].grade.answer_correct = true;
-  const auto lenient = [](std::string_view text) {
+  const auto lenient = [](const Case& /*item*/, std::string_view text) {
     return try_parse_json(text.substr(0, text.find('}') + 1));
   };
   const PairedCounts counts = only_method(a, b, {.read_answer = lenient}).counts;

@@ -10,6 +10,8 @@ Subcommand tables_subcommand();
 Subcommand audit_subcommand();
 Subcommand manifest_subcommand();
 Subcommand bundle_subcommand();
+Subcommand freeze_subcommand();
+Subcommand rescore_subcommand();
 Subcommand doctor_subcommand();
 
 }  // namespace assay

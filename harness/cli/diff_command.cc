@@ -3,9 +3,11 @@
 #include "harness/analysis/comparison.h"
 #include "harness/analysis/comparison_gate.h"
 #include "harness/analysis/comparison_json.h"
+#include "harness/analysis/lenient.h"
 #include "harness/base/strings.h"
 #include "harness/cli/commands.h"
 #include "harness/render/diff_text.h"
+#include "harness/render/lenient_text.h"
 #include "harness/render/verdict.h"
 
 namespace assay {
@@ -15,6 +17,7 @@ struct Flags {
   std::vector<std::string> runs;
   std::optional<std::vector<std::string>> methods;
   std::optional<std::vector<std::string>> require;
+  std::optional<std::vector<std::string>> lenient;
 };
 
 std::optional<Requirements> requirements_of(const Flags& flags) {
@@ -30,7 +33,8 @@ std::optional<Requirements> requirements_of(const Flags& flags) {
   return required;
 }
 
-std::vector<RunComparison> compare(const Flags& flags, const Invocation& invocation) {
+std::vector<RunComparison> compare(const Flags& flags, const std::optional<LenientRules>& lenient,
+                                   const Invocation& invocation) {
   if (flags.runs.empty()) throw InputError("diff needs one run or more, as in: assay diff latest");
   std::vector<Run> runs;
   runs.reserve(flags.runs.size());
@@ -38,19 +42,29 @@ std::vector<RunComparison> compare(const Flags& flags, const Invocation& invocat
   std::vector<NamedRun> named;
   named.reserve(runs.size());
   for (const Run& run : runs) named.push_back({run.folder.string(), &run});
-  return compare_runs(named, {.methods = flags.methods.value_or(std::vector<std::string>())});
+  ComparisonOptions options{.methods = flags.methods.value_or(std::vector<std::string>())};
+  if (lenient) {
+    for (Run& run : runs) regrade(run, *lenient);
+    options.read_answer = [&](const Case& item, std::string_view text) {
+      return read_leniently(item, text, *lenient);
+    };
+  }
+  return compare_runs(named, options);
 }
 
 ExitCode execute(const Flags& flags, const Invocation& invocation) {
   const std::optional<Requirements> required = requirements_of(flags);
-  const std::vector<RunComparison> comparisons = compare(flags, invocation);
+  const auto lenient = flags.lenient ? std::optional(read_lenient_rules(*flags.lenient)) : std::nullopt;
+  const std::vector<RunComparison> comparisons = compare(flags, lenient, invocation);
   const GateResult gate = required ? check_requirements(comparisons, *required) : GateResult();
   const Verdict verdict{gate.failures, gate.notes};
   if (invocation.json) {
-    Json json = comparisons_to_json(comparisons);
+    Json json = lenient ? lenient_label_json(*lenient) : Json::object();
+    json.update(comparisons_to_json(comparisons));
     if (required) json.update(verdict_to_json(verdict));
     print(dump_indented(json) + '\n');
   } else {
+    if (lenient) print(lenient_label(*lenient) + '\n');
     print(render_comparisons(comparisons));
     if (required)
       print('\n' + render_verdict(verdict) + (gate.failures.empty() ? "ok: --require holds\n" : ""));
@@ -65,6 +79,8 @@ Action declare(Arguments& arguments) {
   arguments.list("--methods", "A,X:Y", flags->methods,
                  "Only these; X:Y is X in the first run against Y in the second");
   arguments.list("--require", "KIND", flags->require, "Exit with 1 on any change of tokens, or of answers");
+  arguments.list("--lenient", "RULE", flags->lenient,
+                 "A diagnostic: grade by fence, integer-as-string or both");
   return [flags](const Invocation& invocation) { return execute(*flags, invocation); };
 }
 

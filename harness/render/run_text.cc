@@ -6,6 +6,7 @@
 
 #include "harness/base/strings.h"
 #include "harness/render/estimate_text.h"
+#include "harness/render/lenient_text.h"
 #include "harness/render/numbers.h"
 #include "harness/render/table.h"
 
@@ -15,11 +16,15 @@ namespace {
 std::string heading(const Run& run) {
   const RunSettings& settings = run.record.settings;
   const Execution& execution = settings.execution;
+  const std::string how =
+      run.record.runner
+          ? fmt::format("{}, {}, {}, {} kernels, {}", execution.device, execution.dtype, execution.attention,
+                        execution.kernels, counted(static_cast<std::size_t>(execution.threads), "thread"))
+          : fmt::format("{} server, timed by the client, {} at a time", run.record.route.kind,
+                        counted(static_cast<std::size_t>(settings.concurrency), "request"));
   return printable(fmt::format("{} on {} ({})", run.suite.name, run.record.model.name, run.record.label)) +
-         fmt::format("\n{}, {}, {}, {} kernels, {}{}; {} × {}\n\n", printable(execution.device),
-                     printable(execution.dtype), printable(execution.attention), printable(execution.kernels),
-                     counted(static_cast<std::size_t>(execution.threads), "thread"),
-                     execution.prefix_cache ? ", prefix cache" : "", counted(run.suite.cases.size(), "case"),
+         fmt::format("\n{}{}; {} × {}\n\n", printable(how), execution.prefix_cache ? ", prefix cache" : "",
+                     counted(run.suite.cases.size(), "case"),
                      counted(static_cast<std::size_t>(settings.repeats), "repeat"));
 }
 
@@ -116,6 +121,7 @@ std::string render_run(const Run& run, const Summary& summary, const RunReport& 
   out += too_little_data(report.lines) + slow_text(report.slow);
   for (const std::string& warning : summary.warnings)
     out += fmt::format("(!) warning: {}\n", printable(warning));
+  if (const std::optional<std::string> hint = lenient_hint(run)) out += printable(*hint) + '\n';
   const std::string folder = printable(run.folder.string());
   if (std::ranges::any_of(report.between_methods,
                           [](const MethodComparison& methods) { return !methods.changes.empty(); })) {
