@@ -59,7 +59,8 @@ void check_model_names(const Run& run, Findings& findings) {
   const fs::path file = run.folder / kRecordFile;
   const std::string named =
       model.revision ? fmt::format("{}@{}", model.name, *model.revision) : std::string(kModelPlaceholder);
-  if (run.record.settings.model != named) {
+  // A bundle has its original's name and revision, and is a folder.
+  if (run.record.settings.model != named && run.record.settings.model != kModelPlaceholder) {
     findings.fail("settings that disagree", file,
                   fmt::format(R"(its settings name the model "{}", and its model is "{}")",
                               run.record.settings.model, named));

@@ -8,6 +8,7 @@
 #include "harness/cli/commands.h"
 #include "harness/measure/new_run.h"
 #include "harness/measure/resume.h"
+#include "harness/render/lenient_text.h"
 #include "harness/render/progress.h"
 #include "harness/render/run_text.h"
 #include "harness/suite/shipped.h"
@@ -15,11 +16,14 @@
 namespace assay {
 namespace {
 
+constexpr int kMaxConcurrency = 1024;
+
 struct Flags {
   std::optional<std::string> suite;
   std::optional<std::string> resume;
   std::optional<std::string> route;
   std::optional<std::vector<std::string>> cases;
+  std::optional<int> concurrency;
   RunOptions run;
 };
 
@@ -31,14 +35,15 @@ Run start(const Flags& flags, const Invocation& invocation, Observer& observer) 
   options.root = invocation.root;
   if (flags.route) options.route = read_route_file(*flags.route);
   options.cases = flags.cases.value_or(std::vector<std::string>());
+  options.concurrency = flags.concurrency.value_or(1);
   options.arguments = invocation.arguments;
   return measure_suite(options, observer);
 }
 
 Run resume(const std::string& run, const Flags& flags, const Invocation& invocation, Observer& observer) {
   const RunOptions& given = flags.run;
-  if (flags.suite || flags.cases || given.limit || given.label || given.is_final || given.supersede ||
-      given.flags != Settings{.model = given.flags.model}) {
+  if (flags.suite || flags.cases || flags.concurrency || given.limit || given.label || given.is_final ||
+      given.supersede || given.flags != Settings{.model = given.flags.model}) {
     throw InputError(
         "--resume goes on with the recorded suite and settings: it takes only --model and --route");
   }
@@ -58,6 +63,7 @@ ExitCode execute(const Flags& flags, const Invocation& invocation) {
   const Summary summary = summarise(run);
   if (invocation.json) {
     for (const std::string& warning : summary.warnings) progress.warning(warning);
+    if (const std::optional<std::string> hint = lenient_hint(run)) progress.warning(*hint);
     Json json = read_json_file(run.folder / kSummaryFile);
     json["run"] = fs::absolute(run.folder).lexically_normal().string();
     print(dump_fixed(json) + '\n');
@@ -91,6 +97,8 @@ Action declare(Arguments& arguments) {
   arguments.list("--cases", "A,B", flags->cases, "Only these cases");
   arguments.number("--limit", flags->run.limit, 1, std::numeric_limits<int>::max(), "Only the first N cases");
   arguments.option("--route", "FILE", flags->route, "Where requests go (default: the LibTorch runner here)");
+  arguments.number("--concurrency", flags->concurrency, 1, kMaxConcurrency,
+                   "Requests in flight at once, on a server (default: 1)");
   arguments.option("--label", "TEXT", flags->run.label, "Default: the route's name, else the hardware's");
   arguments.flag("--final", flags->run.is_final,
                  "Declare, before it starts, that this run goes into the tables");

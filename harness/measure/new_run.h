@@ -19,6 +19,7 @@ struct RunOptions {
   RouteSpec route;
   std::vector<std::string> cases;  // empty for all
   std::optional<int> limit;
+  int concurrency = 1;
   std::optional<std::string> label;
   bool is_final = false;
   std::optional<std::string> supersede;  // the reason

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "harness/base/stopwatch.h"
 #include "harness/base/strings.h"
+#include "harness/measure/case_input.h"
 #include "harness/suite/method.h"
 #include "harness/text/fields.h"
 #include "harness/text/schema.h"
@@ -33,21 +35,44 @@ std::optional<Failure> check_tokens(const TokenIds& tokens, int max_new_tokens) 
   return std::nullopt;
 }
 
-Outcome generate(Route& route, const Suite& suite, const ModelText& text, Prompt prompt, Row& row) {
-  Outcome outcome = route.generate({std::move(prompt), suite.max_new_tokens, text.end_tokens()});
-  if (outcome.failure) return outcome;
+// Cuts the ids after the first end token, and makes the answer from them.
+void take_tokens(Outcome& outcome, const Suite& suite, const ModelText& text, Row& row) {
   TokenIds& tokens = outcome.tokens;
   const auto length =
       static_cast<std::size_t>(std::ranges::find_first_of(tokens, text.end_tokens()) - tokens.begin());
   const bool ended = length < tokens.size();
   if (ended) tokens.resize(length + 1);
   outcome.failure = check_tokens(tokens, suite.max_new_tokens);
-  if (outcome.failure) return outcome;
+  if (outcome.failure) return;
 
   row.text = as_preparation(
       row, [&] { return suite.prefill + text.tokenizer().decode(std::span(tokens).first(length)); });
-  row.finish_reason = ended ? "stop" : outcome.finish_reason;
+  const bool at_limit = std::cmp_equal(tokens.size(), suite.max_new_tokens);
+  row.finish_reason = ended ? "stop" : at_limit ? "length" : outcome.finish_reason;
   row.tokens = std::move(tokens);
+}
+
+Outcome generate(Route& route, const Suite& suite, const ModelText& text, Prompt prompt, Row& row) {
+  Outcome outcome = route.generate({std::move(prompt), suite.max_new_tokens, text.end_tokens()});
+  if (outcome.failure) return outcome;
+  if (outcome.tokens.empty() && outcome.text) {
+    row.text = suite.prefill + *outcome.text;
+    row.finish_reason = outcome.finish_reason;
+  } else {
+    take_tokens(outcome, suite, text, row);
+  }
+  return outcome;
+}
+
+// The server builds the prompt, so the harness's own is no part of the time: it only tells a cut one.
+Outcome chat(Route& route, const Suite& suite, const Case& item, const ModelText& text, Row& row) {
+  std::vector<Turn> turns = as_preparation(row, [&] { return turns_for(suite, item); });
+  const std::size_t expected_tokens = text.encode_prompt(turns, "").ids.size();
+  Outcome outcome = route.chat({std::move(turns), suite.max_new_tokens, expected_tokens});
+  if (outcome.server) row.prompt_tokens = outcome.server->prompt_tokens;
+  if (outcome.failure) return outcome;
+  row.text = outcome.text.value_or("");
+  row.finish_reason = outcome.finish_reason;
   return outcome;
 }
 
@@ -70,16 +95,15 @@ Outcome score(Route& route, const Suite& suite, const Json& schema, const ModelT
   return outcome;
 }
 
+Outcome send_ids(Route& route, const Suite& suite, const Case& item, const ModelText& text, Row& row) {
+  Prompt prompt = as_preparation(row, [&] { return prompt_for(suite, item, text); });
+  row.prompt_tokens = static_cast<std::int64_t>(prompt.ids.size());
+  row.input_sha256 = input_sha256(prompt.ids);
+  return is_scoring(row.method) ? score(route, suite, *item.schema, text, std::move(prompt), row)
+                                : generate(route, suite, text, std::move(prompt), row);
+}
+
 }  // namespace
-
-Prompt prompt_for(const Suite& suite, const Case& item, const ModelText& text) {
-  return text.encode_prompt(build_turns(suite.instruction, *item.schema, *item.examples, item.context),
-                            suite.prefill);
-}
-
-CandidateEncoding encoding_of(const Suite& suite) {
-  return suite.candidate_encoding() == "split" ? CandidateEncoding::kSplit : CandidateEncoding::kJoint;
-}
 
 Requester::Requester(const Suite& suite, ModelText text, Route& route)
     : suite_(&suite), text_(std::move(text)), route_(&route), grader_(suite) {}
@@ -89,16 +113,13 @@ Answer Requester::ask(const Slot& slot) const {
   Row row{
       .case_id = item.id, .method = std::string(slot.method), .repeat = slot.repeat, .warmup = slot.warmup};
   const Stopwatch whole_request;
-  Prompt prompt = as_preparation(row, [&] {
-    validate_schema(*item.schema);
-    return prompt_for(*suite_, item, text_);
-  });
-  row.prompt_tokens = static_cast<std::int64_t>(prompt.ids.size());
-  row.input_sha256 = input_sha256(prompt.ids);
+  const Stopwatch validation;
+  validate_schema(*item.schema);
+  row.prepare_ms = validation.elapsed_ms();
 
-  const Outcome outcome = is_scoring(slot.method)
-                              ? score(*route_, *suite_, *item.schema, text_, std::move(prompt), row)
-                              : generate(*route_, *suite_, text_, std::move(prompt), row);
+  Outcome outcome = route_->takes_ids() ? send_ids(*route_, *suite_, item, text_, row)
+                                        : chat(*route_, *suite_, item, text_, row);
+  row.server = std::move(outcome.server);
   row.prepare_ms = to_nanoseconds(row.prepare_ms);
   std::optional<Failure::Kind> failure;
   if (outcome.failure) {

@@ -7,7 +7,6 @@
 #include "harness/record/row.h"
 #include "harness/route/route.h"
 #include "harness/suite/grade.h"
-#include "harness/text/candidates.h"
 #include "harness/text/model_text.h"
 
 namespace assay {
@@ -32,8 +31,5 @@ class Requester {
   Route* route_;
   Grader grader_;
 };
-
-Prompt prompt_for(const Suite& suite, const Case& item, const ModelText& text);
-CandidateEncoding encoding_of(const Suite& suite);
 
 }  // namespace assay

@@ -66,7 +66,7 @@ Run resume_run(const ResumeOptions& options, Observer& observer) {
                      run.record.model.name);
   }
   {
-    Rig rig(run.suite, model, route_of(run.record, options), observer);
+    Rig rig(run.suite, model, route_of(run.record, options), run.record.settings.concurrency, observer);
     rig.start();
     require_same_setup(run.record, rig.describe());
     writer.drop_torn_row(run.whole_row_bytes);

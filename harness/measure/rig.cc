@@ -25,14 +25,14 @@ void require_passed(const RouteFacts& facts) {
 
 }  // namespace
 
-Rig::Rig(const Suite& suite, const std::string& model, RouteSpec spec, Observer& observer)
+Rig::Rig(const Suite& suite, const std::string& model, RouteSpec spec, int concurrency, Observer& observer)
     : spec_(std::move(spec)),
       observer_(&observer),
       check_(model, needs_local_weights(spec_) ? ModelParts::kAll : ModelParts::kTextOnly, observer),
       model_(check_.model()),
       text_(model_.folder),
       longest_input_(find_longest_input(suite, text_)),
-      needs_{model_.folder, execution_of(suite.settings), suite.methods()},
+      needs_{model_.folder, execution_of(suite.settings), suite.methods(), model_.name, concurrency},
       redactor_({Replacement{model_.folder, std::string(kModelPlaceholder)}}),
       route_(make_route(spec_)) {
   check_fits(longest_input_, text_.context_length());
@@ -58,12 +58,13 @@ RunRecord Rig::describe() const {
       .assay_version = ASSAY_VERSION,
       .settings = {.model = is_on_hub ? fmt::format("{}@{}", model_.name, *model_.revision)
                                       : std::string(kModelPlaceholder),
-                   .execution = facts_.execution},
+                   .execution = facts_.execution,
+                   .concurrency = needs_.concurrency},
       .model = {.name = model_.name,
                 .revision = model_.revision,
                 .architecture = facts_.architecture,
-                .context_length = facts_.context_length,
-                .weights = "verified",
+                .context_length = facts_.context_length ? facts_.context_length : text_.context_length(),
+                .weights = facts_.weights,
                 .files = facts_.model_files,
                 .tokenizer_sha256 = text_.tokenizer_sha256(),
                 .template_sha256 = text_.template_sha256(),

@@ -20,7 +20,7 @@ namespace assay {
 class Rig {
  public:
   // Fetches the model and refuses a prompt that is too long. Starts nothing.
-  Rig(const Suite& suite, const std::string& model, RouteSpec spec, Observer& observer);
+  Rig(const Suite& suite, const std::string& model, RouteSpec spec, int concurrency, Observer& observer);
 
   // Starts the route, afresh if it was running. Throws CheckFailed if a device check fails, and InputError
   // if the model differs from its manifest.

@@ -6,6 +6,7 @@
 #include "harness/base/errors.h"
 #include "harness/base/interrupt.h"
 #include "harness/base/strings.h"
+#include "harness/measure/in_order.h"
 #include "harness/measure/requester.h"
 #include "harness/measure/same_setup.h"
 
@@ -24,6 +25,7 @@ class TimedLoop {
 
   void finish() {
     while (!sit() && count_measured(run_->rows) < schedule_.size()) {
+      stop_server();
       rig_->start();
       require_same_setup(run_->record, rig_->describe());
       Sitting next = rig_->describe_sitting({});
@@ -31,12 +33,14 @@ class TimedLoop {
       run_->record.sittings.push_back(std::move(next));
       writer_->replace_record(run_->record);
     }
+    stop_server();
   }
 
   // On a full disk this fails too, and the first failure is the one to report.
   void note_stop(std::string_view reason) noexcept {
     try {
       run_->record.sittings.back().stopped_by = rig_->redactor().text(reason);
+      stop_server();
       writer_->replace_record(run_->record);
     } catch (const std::exception&) {
       return;
@@ -44,25 +48,47 @@ class TimedLoop {
   }
 
  private:
+  void stop_server() {
+    if (const std::optional<std::string> outcome = rig_->route().stop()) {
+      run_->record.sittings.back().server_stop = rig_->redactor().text(*outcome);
+      writer_->replace_record(run_->record);
+    }
+  }
+
   // False if the route must be started again.
   bool sit() {
     const std::vector<Slot> warmups = schedule_.warmups(run_->rows);
-    for (std::size_t i = 0; i < warmups.size(); ++i) {
-      observer_->progressed("warming up", i, warmups.size());
-      if (!request(warmups[i])) return false;
-    }
-    for (std::size_t i = count_measured(run_->rows); i < schedule_.size(); ++i) {
-      observer_->progressed("measuring", i, schedule_.size());
-      if (!request(schedule_.measured(i))) return false;
-    }
-    observer_->progressed("measuring", schedule_.size(), schedule_.size());
-    return true;
+    return request_each("warming up", 0, warmups.size(), [&](std::size_t i) { return warmups[i]; }) &&
+           request_each("measuring", count_measured(run_->rows), schedule_.size(),
+                        [&](std::size_t i) { return schedule_.measured(i); });
   }
 
-  bool request(const Slot& slot) {
-    throw_if_interrupted();
-    auto [row, failure] = requester_.ask(slot);
+  bool request_each(std::string_view activity, std::size_t first, std::size_t end,
+                    const std::function<Slot(std::size_t)>& slot_at) {
+    if (first == end) return true;
+    std::size_t done = first;
+    observer_->progressed(activity, done, end);
+    return ask_in_order({.count = end - first,
+                         .slot_at = [&](std::size_t i) { return slot_at(first + i); },
+                         .ask =
+                             [&](const Slot& slot) {
+                               throw_if_interrupted();
+                               return requester_.ask(slot);
+                             },
+                         .take =
+                             [&](Answer answer) {
+                               const bool can_go_on = keep(std::move(answer));
+                               observer_->progressed(activity, ++done, end);
+                               return can_go_on;
+                             }},
+                        run_->record.settings.concurrency);
+  }
+
+  bool keep(Answer answer) {
+    auto& [row, failure] = answer;
     row.sitting = static_cast<int>(run_->record.sittings.size()) - 1;
+    // It can name the file that is served. The answer itself is in `text`, untouched.
+    if (row.server) row.server->raw_reply = rig_->redactor().text(row.server->raw_reply);
     if (row.error) {
       row.error = rig_->redactor().text(*row.error);
       if (failure == Failure::Kind::kDied) stop_unless_it_killed_before(row);

@@ -128,6 +128,20 @@ std::vector<FieldScores> read_scores(ObjectReader& reader) {
   return scores;
 }
 
+std::optional<ServerExchange> read_exchange(ObjectReader& reader) {
+  std::optional<std::string> request_id = reader.string("request_id");
+  if (!request_id) return std::nullopt;
+  return ServerExchange{
+      .request_id = std::move(*request_id),
+      .retries = static_cast<int>(reader.integer("retries", 0, kMaxCount).value_or(0)),
+      .retry_ms = reader.number("retry_ms").value_or(0),
+      .ttft_ms = reader.number("ttft_ms"),
+      .completion_tokens = reader.integer("completion_tokens", 0, kMaxCount),
+      .cached_tokens = reader.integer("cached_tokens", 0, kMaxCount),
+      .raw_reply = reader.string("raw_reply").value_or(""),
+  };
+}
+
 }  // namespace
 
 std::string encode_row(const Row& row) {
@@ -154,6 +168,15 @@ std::string encode_row(const Row& row) {
   line.put_if_present("tokens", row.tokens);
   line.put_if_present("finish_reason", row.finish_reason);
   if (!row.scores.empty()) line.put("scores", row.scores);
+  if (const std::optional<ServerExchange>& server = row.server) {
+    line.put("request_id", server->request_id);
+    line.put("completion_tokens", server->completion_tokens);
+    line.put("retries", server->retries);
+    line.put("retry_ms", server->retry_ms);
+    line.put_if_present("ttft_ms", server->ttft_ms);
+    line.put_if_present("cached_tokens", server->cached_tokens);
+    line.put("raw_reply", server->raw_reply);
+  }
   return line.finish();
 }
 
@@ -184,6 +207,7 @@ Row decode_row(std::string_view line, std::string_view file, std::size_t line_nu
       .tokens = read_tokens(reader),
       .finish_reason = reader.string("finish_reason"),
       .scores = read_scores(reader),
+      .server = read_exchange(reader),
   };
   if (row.error.has_value() == row.latency_ms.has_value()) {
     throw InputError("{}: a row has a latency or an error, and this has {}", reader.where(),

@@ -9,6 +9,7 @@
 
 #include "harness/base/json.h"
 #include "harness/protocol/tokens.h"
+#include "harness/route/server_exchange.h"
 #include "harness/suite/grade.h"
 
 namespace assay {
@@ -45,6 +46,8 @@ struct Row {
   std::optional<TokenIds> tokens;  // generating methods
   std::optional<std::string> finish_reason;
   std::vector<FieldScores> scores;  // scoring methods
+
+  std::optional<ServerExchange> server;  // HTTP routes
 };
 
 // One line, with its newline.

@@ -2,6 +2,7 @@
 
 #include "harness/base/errors.h"
 #include "harness/base/object_reader.h"
+#include "harness/route/route.h"
 #include "harness/suite/suite_file.h"
 
 namespace assay {
@@ -43,7 +44,7 @@ ASSAY_JSON_STRUCT(ModelRecord, name, revision, architecture, context_length, wei
 ASSAY_JSON_STRUCT(RouteRecord, name, kind, timed_by, definition, details, warnings)
 ASSAY_JSON_STRUCT(ProgramRecord, software, source)
 ASSAY_JSON_STRUCT_WITH_DEFAULTS(Sitting, started_at, arguments, load_average, device_checks, stopped_by,
-                                fatal_request)
+                                server_stop, fatal_request)
 ASSAY_JSON_STRUCT(Supersession, runs, reason)
 // NOLINTEND(misc-use-anonymous-namespace,misc-use-internal-linkage)
 
@@ -72,12 +73,15 @@ void for_each_member(Record& record, const Visit& visit) {
 
 Settings settings_of(const RunSettings& settings) {
   const Execution& execution = settings.execution;
+  const auto if_known = [](const std::string& value) {
+    return value == kUnknownSetting ? std::nullopt : std::optional(value);
+  };
   return {.model = settings.model,
-          .device = execution.device,
-          .dtype = execution.dtype,
-          .attention = execution.attention,
-          .kernels = execution.kernels,
-          .threads = execution.threads,
+          .device = if_known(execution.device),
+          .dtype = if_known(execution.dtype),
+          .attention = if_known(execution.attention),
+          .kernels = if_known(execution.kernels),
+          .threads = execution.threads > 0 ? std::optional(execution.threads) : std::nullopt,
           .prefix_cache = execution.prefix_cache,
           .methods = settings.methods,
           .candidate_encoding = settings.candidate_encoding,

@@ -82,6 +82,7 @@ struct Sitting {
   std::optional<double> load_average;
   std::vector<DeviceCheck> device_checks;
   std::optional<std::string> stopped_by;      // why it ended early, if it could still say
+  std::optional<std::string> server_stop;     // how a launched server was stopped and found gone
   std::optional<FatalRequest> fatal_request;  // the one in flight when the runner died
 };
 

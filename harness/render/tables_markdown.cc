@@ -145,7 +145,7 @@ void add_setup(const FinalResult& result, Page& page) {
   std::vector<std::string> machine;
   if (!record.hardware.cpu.empty()) machine.push_back(record.hardware.cpu);
   for (const Gpu& gpu : record.hardware.gpus) add_once(machine, gpu.name);
-  machine.push_back(count(settings.execution.threads, "thread"));
+  if (record.runner) machine.push_back(count(settings.execution.threads, "thread"));
   const Source& source = record.harness.source;
   const std::string commit = source.commit ? fmt::format(" (commit {:.12}{})", *source.commit,
                                                          source.differs_from_commit == true ? ", edited" : "")

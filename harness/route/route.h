@@ -11,6 +11,7 @@
 
 #include "harness/protocol/messages.h"
 #include "harness/route/route_file.h"
+#include "harness/route/server_exchange.h"
 #include "harness/text/turns.h"
 
 namespace assay {
@@ -20,7 +21,12 @@ struct RouteNeeds {
   std::filesystem::path model_folder;
   Execution execution;
   std::vector<std::string> methods;
+  std::string model_name;  // stands for {model} in the route file
+  int concurrency = 1;
 };
+
+// In an Execution, what a server chooses by itself and does not tell. Its `threads` is then 0.
+inline constexpr std::string_view kUnknownSetting = "unknown";
 
 // What a started route says of itself.
 struct RouteFacts {
@@ -29,6 +35,7 @@ struct RouteFacts {
   std::string architecture;
   std::optional<std::int64_t> context_length;
   FileDigests model_files;
+  std::string weights = "verified";    // or "declared" or "unknown", as in the run's record
   std::optional<Inventory> inventory;  // a runner's
   std::map<std::string, std::string> details;
   std::vector<std::string> warnings;
@@ -45,16 +52,25 @@ struct Failure {
   std::string message;
 };
 
-// If there is a failure, the other members mean nothing.
+struct ChatRequest {
+  std::vector<Turn> turns;
+  int max_new_tokens = 0;
+  std::size_t expected_prompt_tokens = 0;  // by the model's own template, to notice a prompt that was cut
+};
+
+// If there is a failure, only `server` means anything.
 struct Outcome {
   std::optional<Failure> failure;
   double inference_ms = 0;
   TokenIds tokens;  // from generate
   std::string finish_reason;
   std::vector<double> log_likelihoods;  // from score, one for each candidate
+  std::optional<std::string> text;      // what was generated, from a server that returns no ids
+  std::optional<ServerExchange> server;
 };
 
-// A request throws only EnvironmentError, when the route is gone or the user interrupts.
+// A request throws only EnvironmentError, when the route is gone or the user interrupts. A route that accepts
+// a concurrency above 1 takes requests from that many threads.
 class Route {
  public:
   Route() = default;
@@ -68,6 +84,16 @@ class Route {
 
   virtual Outcome generate(const GenerateRequest& request) = 0;
   virtual Outcome score(const ScoreRequest& request) = 0;
+
+  // A route that takes no ids gets chat() in place of generate().
+  virtual bool takes_ids() const { return true; }
+  virtual Outcome chat(const ChatRequest& /*request*/) {
+    return {.failure = Failure{.message = "not a chat route"}};
+  }
+
+  // Stops a server that the route launched, as its destructor would, and says how that went. Works after an
+  // interrupt too.
+  virtual std::optional<std::string> stop() { return std::nullopt; }
 };
 
 std::unique_ptr<Route> make_route(const RouteSpec& spec);

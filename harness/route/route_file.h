@@ -2,14 +2,32 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "harness/base/child_process.h"
 #include "harness/base/json.h"
 #include "harness/suite/settings.h"
 
 namespace assay {
+
+struct LaunchSpec {
+  Command command;                // its folder is the route file's
+  std::vector<std::string> stop;  // run before the process group is stopped; may be empty
+};
+
+struct ServerSpec {
+  std::string url;                   // without /v1 or a final slash
+  std::optional<std::string> model;  // the served name
+  std::optional<std::filesystem::path> weights;
+  std::optional<std::string> api_key_env;
+  bool stream = false;
+  std::map<std::string, std::string> headers;
+  Json extra_body = Json::object();
+  std::optional<LaunchSpec> launch;
+};
 
 // Made without a file, it is the LibTorch runner on this machine.
 struct RouteSpec {
@@ -20,6 +38,7 @@ struct RouteSpec {
   std::vector<std::string> prefix;        // goes before the runner's command
   std::vector<std::string> command;       // empty for the shipped runner
   std::optional<std::string> model_path;  // the model's folder as the runner sees it
+  std::optional<ServerSpec> server;       // for the kinds that speak HTTP
   Json definition;                        // the file with its paths resolved, or null
 };
 

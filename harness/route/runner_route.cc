@@ -4,11 +4,14 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstdio>
+#include <utility>
 
 #include "harness/base/errors.h"
 #include "harness/base/files.h"
 #include "harness/base/interrupt.h"
 #include "harness/base/strings.h"
+#include "harness/suite/shipped.h"
 
 namespace assay {
 namespace {
@@ -16,10 +19,41 @@ namespace {
 // Loading a large model can take far longer than a request may.
 constexpr double kLeastSetUpSeconds = 600;
 
+constexpr std::string_view kTransformersScript = "tools/assay-transformers";
+
+// A step of its own, because a runner's stderr is not shown and its greeting has a time limit.
+void install_environment(const fs::path& script) {
+  ChildProcess installer({.argv = {script, "--install"}});
+  std::string line;
+  for (ChildProcess::Wait wait{}; wait != ChildProcess::Wait::kClosed;) {
+    wait = installer.read_line(line, Seconds(kLeastSetUpSeconds));
+    if (wait == ChildProcess::Wait::kReady) fmt::print(stderr, "{}\n", line);
+  }
+  if (const int status = installer.stop(Seconds(2)); status != 0) {
+    throw EnvironmentError("the transformers runner has no environment: `{} --install` ended with {}",
+                           script.string(), describe_exit(status));
+  }
+}
+
+fs::path transformers_script() {
+  const std::optional<fs::path> home = assay_home();
+  if (!home || !fs::exists(*home / kTransformersScript)) {
+    throw EnvironmentError(
+        "cannot find {}; set ASSAY_HOME to a checkout of assay, or give the route a \"command\"",
+        kTransformersScript);
+  }
+  return fs::absolute(*home / kTransformersScript);
+}
+
 Command command_for(const RouteSpec& spec) {
   Command command{.argv = spec.prefix};
   command.argv.insert(command.argv.end(), spec.command.begin(), spec.command.end());
-  if (spec.command.empty()) {
+  if (spec.command.empty() && spec.kind == "transformers") {
+    const fs::path script = transformers_script();
+    // Behind a prefix the script runs elsewhere, and installs there.
+    if (spec.prefix.empty()) install_environment(script);
+    command.argv.push_back(script);
+  } else if (spec.command.empty()) {
     const fs::path shipped = executable_path().parent_path() / ("assay-" + spec.kind);
     if (!fs::exists(shipped)) {
       throw EnvironmentError("the {} runner is not built: {} is missing; tools/assay builds it", spec.kind,
@@ -92,6 +126,9 @@ HelloReply RunnerRoute::greet() {
 }
 
 RouteFacts RunnerRoute::start(const RouteNeeds& needs) {
+  if (needs.concurrency > 1) {
+    throw InputError("the {} runner takes one request at a time; --concurrency is for servers", spec_.kind);
+  }
   const HelloReply hello = greet();
   for (const std::string& method : needs.methods) {
     if (std::ranges::find(hello.methods, method) == hello.methods.end()) {
@@ -102,6 +139,7 @@ RouteFacts RunnerRoute::start(const RouteNeeds& needs) {
   Reply reply = set_up(LoadRequest{spec_.model_path.value_or(needs.model_folder), needs.execution});
   const Reply checked = set_up(CheckRequest{});
   auto& loaded = std::get<LoadReply>(reply);
+  context_length_ = loaded.context_length;
   return {
       .timed_by = "runner",
       .execution = std::move(loaded.execution),
@@ -120,7 +158,13 @@ Outcome RunnerRoute::generate(const GenerateRequest& request) {
   if (auto* failure = std::get_if<Failure>(&result)) return {.failure = std::move(*failure)};
   auto& reply = std::get<GenerateReply>(std::get<Reply>(result));
   if (reply.inference_ms < 0) return nonsense("a negative time");
-  if (reply.finish_reason != "stop" && reply.finish_reason != "length") return nonsense("its finish_reason");
+  const bool ended = std::ranges::find_first_of(reply.tokens, request.end_tokens) != reply.tokens.end();
+  const bool out_of_room =
+      std::cmp_greater_equal(reply.tokens.size(), request.max_new_tokens) ||
+      std::cmp_greater_equal(request.prompt.ids.size() + reply.tokens.size(), context_length_);
+  if (!reply.tokens.empty() && !ended && !(out_of_room && reply.finish_reason == "length")) {
+    return nonsense("it stops with no end token, and not at a limit");
+  }
   return {.inference_ms = reply.inference_ms,
           .tokens = std::move(reply.tokens),
           .finish_reason = std::move(reply.finish_reason)};

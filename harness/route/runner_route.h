@@ -29,6 +29,7 @@ class RunnerRoute final : public Route {
 
   RouteSpec spec_;
   std::optional<ChildProcess> process_;
+  std::int64_t context_length_ = 0;
 };
 
 }  // namespace assay

@@ -30,7 +30,17 @@ struct Case {
   SharedExamples examples;         // never null
   Json expected = Json::object();  // the graded fields; may be empty
   std::map<std::string, std::string> tags;
+  std::optional<Prompt> frozen;  // the exact input, in a frozen suite
 };
+
+// What made a frozen suite's ids.
+struct Freezing {
+  std::string model;
+  std::string tokenizer_sha256;
+  std::string template_sha256;
+};
+
+struct Generator;  // in generator.h
 
 struct Suite {
   std::string name;
@@ -38,13 +48,15 @@ struct Suite {
   std::string instruction{kDefaultInstruction};
   SharedSchema schema;  // for cases without their own; may be null
   SharedExamples examples = std::make_shared<const std::vector<Example>>();
-  std::vector<Case> cases;  // never empty; ids are distinct
+  std::vector<Case> cases;  // ids are distinct
   std::uint64_t seed = 42;
   int max_new_tokens = 192;
   std::string prefill{kDefaultPrefill};
   bool warm_every_case = true;  // otherwise only the first case is warmed up
   bool report_by_case = false;  // the cases are too unlike to pool
   Settings settings;
+  std::optional<Freezing> frozen;
+  std::shared_ptr<const Generator> generator;  // with one, `cases` is empty until they are generated
 
   std::vector<std::string> methods() const {
     return settings.methods.value_or(std::vector<std::string>{"baseline", "constrained"});

@@ -18,7 +18,7 @@ namespace assay {
 namespace {
 
 struct Script {
-  TokenIds tokens = {5, 6};  // what it generates
+  TokenIds tokens = {5, 2};  // what it generates
   std::string finish_reason = "length";
   bool prefer_last = false;   // otherwise each field's first value scores best
   double inference_ms = 10;   // as reported; nothing waits for it

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace assay {
+
+// What only a server has to say of a request, whether it succeeded or not. For a request that takes several
+// HTTP requests, as scoring does, the id is the stem of theirs and the counts are sums.
+struct ServerExchange {
+  std::string request_id;
+  int retries = 0;
+  double retry_ms = 0;  // failed attempts and the waits after them; part of the inference time
+  std::optional<double> ttft_ms;
+  // As the server counts them.
+  std::optional<std::int64_t> completion_tokens;
+  std::optional<std::int64_t> prompt_tokens;
+  std::optional<std::int64_t> cached_tokens;
+  std::string raw_reply;  // the last attempt's body, without the API key
+};
+
+}  // namespace assay
