@@ -64,7 +64,7 @@ struct LoopbackServer::State {
   std::vector<ServedRequest> requests;
 };
 
-LoopbackServer::LoopbackServer(Handler handler) : state_(std::make_unique<State>()) {
+LoopbackServer::LoopbackServer(Handler handler, int port) : state_(std::make_unique<State>()) {
   const auto answer = [state = state_.get(), handler = std::move(handler)](const httplib::Request& request,
                                                                            httplib::Response& response) {
     // Or httplib would cut the handler's reply to the range once more.
@@ -73,7 +73,11 @@ LoopbackServer::LoopbackServer(Handler handler) : state_(std::make_unique<State>
     fill(response, handler(state->requests.emplace_back(convert(request))));
   };
   state_->server.Get(".*", answer).Post(".*", httplib::Server::Handler(answer)).set_tcp_nodelay(true);
-  state_->port = state_->server.bind_to_any_port("127.0.0.1");
+  if (port == 0) {
+    state_->port = state_->server.bind_to_any_port("127.0.0.1");
+  } else {
+    state_->port = state_->server.bind_to_port("127.0.0.1", port) ? port : -1;
+  }
   if (state_->port < 0) throw std::runtime_error("cannot listen on 127.0.0.1");
   state_->listener = std::thread([this] { state_->server.listen_after_bind(); });
   state_->server.wait_until_ready();

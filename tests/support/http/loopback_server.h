@@ -34,14 +34,14 @@ struct ServedReply {
   std::optional<std::size_t> promised_length;
 };
 
-// Listens on a free port from construction to destruction. The server does nothing by itself: a Range header,
-// for one, is the handler's business.
+// Listens on `port`, or on a free one, from construction to destruction. The server does nothing by itself: a
+// Range header, for one, is the handler's business.
 class LoopbackServer {
  public:
   // Called on the server's threads, one request at a time; streams do run side by side.
   using Handler = std::function<ServedReply(const ServedRequest&)>;
 
-  explicit LoopbackServer(Handler handler);
+  explicit LoopbackServer(Handler handler, int port = 0);
   LoopbackServer(const LoopbackServer&) = delete;
   LoopbackServer& operator=(const LoopbackServer&) = delete;
   ~LoopbackServer();

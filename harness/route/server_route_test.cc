@@ -1,0 +1,329 @@
+#include <gmock/gmock.h>
+
+#include <thread>
+
+#include "harness/base/errors.h"
+#include "harness/hub/manifest.h"
+#include "harness/route/event_stream.h"
+#include "harness/route/prompt_length.h"
+#include "harness/route/retry.h"
+#include "harness/route/route.h"
+#include "harness/route/served_weights.h"
+#include "tests/support/folders.h"
+#include "tests/support/http/fake_inference.h"
+#include "tests/support/throws.h"
+
+namespace assay {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+TEST(EventStream, GivesTheSameEventsWhereverTheStreamIsCut) {
+  const std::string_view stream =
+      "\xEF\xBB\xBF"
+      "data: a\r\n: comment\r\ndata:  b\r\n\r\nid: 1\n\nevent: error\rdata:서울\r\rdata\ndata: last";
+  for (std::size_t size = 1; size <= stream.size(); ++size) {
+    EventStream parser;
+    std::vector<StreamEvent> events;
+    for (std::size_t at = 0; at < stream.size(); at += size) {
+      std::ranges::copy(parser.feed(stream.substr(at, size)), std::back_inserter(events));
+    }
+    std::ranges::copy(parser.finish(), std::back_inserter(events));
+    EXPECT_THAT(events, ElementsAre(StreamEvent{"", "a\n b"}, StreamEvent{"error", "서울"},
+                                    StreamEvent{"", "\nlast"}));
+  }
+}
+
+TEST(Retry, ReadsRetryAfterAsSecondsOrADateWithinBounds) {
+  constexpr std::time_t kNow = 784111777;  // Sun, 06 Nov 1994 08:49:37 GMT
+  EXPECT_EQ(wait_before_retry("3", 0, kNow).count(), 3);
+  EXPECT_EQ(wait_before_retry("Sun, 06 Nov 1994 08:49:44 GMT", 0, kNow).count(), 7);
+  EXPECT_EQ(wait_before_retry("Sun, 06 Nov 1994 08:00:00 GMT", 0, kNow).count(), 0);
+  EXPECT_EQ(wait_before_retry("86400", 0, kNow).count(), 60);
+  EXPECT_EQ(wait_before_retry("soon", 0, kNow).count(), 0.25);
+  EXPECT_EQ(wait_before_retry("", 1, kNow).count(), 0.5);
+}
+
+TEST(PromptLength, AnotherTemplateIsNoCutButAFullContextIs) {
+  const auto is_cut = [](std::size_t expected, std::int64_t reported) {
+    return cut_chat({.turns = std::vector<Turn>(4), .expected_prompt_tokens = expected}, reported)
+        .has_value();
+  };
+  EXPECT_FALSE(is_cut(120, 70));
+  EXPECT_FALSE(is_cut(4500, 3900));
+  EXPECT_FALSE(is_cut(4100, 4096));
+  EXPECT_TRUE(is_cut(4500, 4096));
+  EXPECT_TRUE(is_cut(8000, 3000));
+}
+
+TEST(ServedWeights, AreVerifiedDeclaredOrUnknown) {
+  const TempFolder folder;
+  const FileDigests files = {
+      {"m.gguf", {3, "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"}}};
+  folder.write("served/.cache/lock", "");
+  for (const fs::path& path : {folder.write("served/m.gguf", "abc"), folder / "served"}) {
+    EXPECT_THAT(describe_weights(path), testing::FieldsAre("verified", files));
+  }
+  EXPECT_THAT(describe_weights(folder.write("m.json", manifest_text({.model = "m", .files = files}))),
+              testing::FieldsAre("declared", files));
+  EXPECT_EQ(describe_weights(std::nullopt).status, "unknown");
+  EXPECT_THAT([&] { describe_weights(folder / "absent.gguf"); }, throws<InputError>("absent.gguf"));
+}
+
+RouteSpec spec_with(const std::string& keys) {
+  Json json = {{"name", "r"}, {"kind", "chat"}, {"url", "http://127.0.0.1:1"}};
+  json.update(Json::parse(keys));
+  return read_route(json, "r.json", "/routes");
+}
+
+TEST(ServerKeys, BadOnesAreRefusedByName) {
+  for (const auto& [keys, words] : std::map<std::string, std::string>{
+           {R"({"kind": "transformers"})", R"("url" is a key of a route to a server)"},
+           {R"({"prefix": ["ssh"]})", R"("prefix" is a key of a route to a runner)"},
+           {R"({"url": "localhost:8080"})", R"("url" must be)"},
+           {R"({"api_key_env": "sk-123"})", "not the key itself"},
+           {R"({"headers": {"x-request-id": "1"}})", "sets the header"},
+           {R"({"headers": {"A": "b\r\nC: d"}})", "line break"},
+           {R"({"extra_body": {"prompt": "hi"}})", R"(cannot set "prompt")"},
+           {R"({"launch": {"argv": []}})", R"(launch: "argv")"},
+           {R"({"launch": {"argv": ["a"], "envs": {}}})", R"(did you mean "env")"}}) {
+    EXPECT_THAT([&] { spec_with(keys); }, throws<InputError>("r.json", words)) << keys;
+  }
+}
+
+TEST(ServerKeys, TheDefinitionHoldsResolvedPathsAndNoSecrets) {
+  const RouteSpec spec = spec_with(R"({"url": "http://127.0.0.1:1/v1/", "weights": "../m.gguf",
+    "headers": {"X-Team-Key": "abc", "X-Team": "red"},
+    "launch": {"argv": ["s"], "env": {"db_pass": "abc", "MAX_TOKENS": 4}}})");
+  EXPECT_EQ(spec.server->url, "http://127.0.0.1:1");
+  EXPECT_EQ(spec.server->headers.at("X-Team-Key"), "abc");
+  EXPECT_EQ(spec.definition["weights"], "/m.gguf");
+  EXPECT_EQ(dump_compact(spec.definition["headers"]), R"({"X-Team-Key":"$SECRET","X-Team":"red"})");
+  EXPECT_EQ(dump_compact(spec.definition["launch"]),
+            R"({"argv":["s"],"env":{"db_pass":"$SECRET","MAX_TOKENS":4},"folder":"/routes"})");
+}
+
+class Server : public testing::Test {
+ protected:
+  RouteFacts start(const std::string& kind, const std::string& keys = "{}") {
+    Json json = Json::parse(keys);
+    json.update({{"kind", kind}, {"url", fake.server.url()}});
+    route = make_route(spec_with(dump_compact(json)));
+    RouteFacts facts = route->start(needs);
+    fake.take_posts();
+    return facts;
+  }
+
+  Outcome ask() const {
+    if (route->takes_ids()) return route->generate({{{1, 9, 8}}, 16, {2}});
+    return route->chat({{{"user", "hi"}}, 16, 20});
+  }
+
+  std::string failure() const { return ask().failure.value_or(Failure{.message = "(none)"}).message; }
+  Json last_body() { return Json::parse(fake.take_posts().back().body); }
+
+  void reply_with(const ServedReply& canned) {
+    fake.tamper = [canned](const ServedRequest& /*request*/, ServedReply& reply) { reply = canned; };
+  }
+
+  static std::string content(const std::string& text) {
+    return event(R"({"choices": [{"delta": {"content": ")" + text + "\"}}]}");
+  }
+
+  static constexpr const char* kStream = R"({"stream": true})";
+  FakeInference fake;
+  RouteNeeds needs{.methods = {"baseline"}, .model_name = "org/m"};
+  std::unique_ptr<Route> route;
+};
+
+TEST_F(Server, EveryDialectAnswersWholeAndStreamed) {
+  for (const std::string kind : {"completions", "llama.cpp", "chat"}) {
+    for (const bool stream : {false, true}) {
+      SCOPED_TRACE(kind);
+      start(kind, stream ? kStream : "{}");
+      const Outcome outcome = ask();
+      ASSERT_FALSE(outcome.failure) << outcome.failure->message;
+      EXPECT_EQ(outcome.tokens, kind == "chat" ? TokenIds() : fake.tokens);
+      EXPECT_EQ(outcome.text, "{}");
+      EXPECT_EQ(outcome.finish_reason, "stop");
+      EXPECT_EQ(outcome.server->completion_tokens, 3);
+      EXPECT_EQ(outcome.server->ttft_ms.has_value(), stream);
+      EXPECT_THAT(outcome.server->raw_reply, HasSubstr(R"("{}")"));
+      const ServedRequest request = fake.take_posts().at(0);
+      EXPECT_EQ(request.headers.at("x-request-id"), outcome.server->request_id);
+      EXPECT_EQ(Json::parse(request.body).at("temperature"), 0);
+    }
+  }
+}
+
+TEST_F(Server, ChatSendsOnlyStandardKeysWithTheExtraBodyOverThem) {
+  start("chat", R"({"model": "{model}:q8", "extra_body": {"seed": null, "top_p": 0.5, "user": "u"}})");
+  ask();
+  EXPECT_TRUE(same_value(last_body(), Json::parse(R"({"model": "org/m:q8", "max_tokens": 16, "temperature": 0,
+    "messages": [{"role": "user", "content": "hi"}], "top_p": 0.5, "presence_penalty": 0,
+    "frequency_penalty": 0, "stream": false, "user": "u"})")));
+}
+
+TEST_F(Server, ItsVersionAndContextAreRecordedAndUnheededSettingsNamed) {
+  fake.pages["/props"] = R"({"build_info": "b9222", "default_generation_settings": {"n_ctx": 2048}})";
+  needs.execution.dtype = "float16";
+  const RouteFacts facts = start("llama.cpp");
+  EXPECT_EQ(facts.details.at("server_version"), "b9222");
+  EXPECT_EQ(facts.context_length, 2048);
+  EXPECT_EQ(facts.execution.dtype, kUnknownSetting);
+  EXPECT_THAT(facts.warnings, ElementsAre(HasSubstr("dtype")));
+}
+
+TEST_F(Server, RoleOnlyChunkIsNotTheFirstToken) {
+  start("chat", kStream);
+  reply_with({.stream = [](const ServedReply::Send& send) {
+    send(event(R"({"choices": [{"delta": {"role": "assistant", "content": ""}}]})"));
+    std::this_thread::sleep_for(std::chrono::milliseconds(500));
+    send(content("a") + event("[DONE]"));
+  }});
+  const Outcome outcome = ask();
+  EXPECT_GE(outcome.server->ttft_ms, 500);
+  EXPECT_LE(outcome.server->ttft_ms, outcome.inference_ms);
+}
+
+TEST_F(Server, TokensAreCountedByUsageNotByChunks) {
+  start("chat", kStream);
+  reply_with({.body = content("a") + content("b") + content("c") +
+                      event(R"({"choices": [], "usage": {"completion_tokens": 9}})") + event("[DONE]")});
+  const Outcome outcome = ask();
+  EXPECT_EQ(outcome.text, "abc");
+  EXPECT_EQ(outcome.server->completion_tokens, 9);
+}
+
+TEST_F(Server, KoreanTextSurvivesOneBytePerRead) {
+  start("chat", kStream);
+  reply_with({.stream = [](const ServedReply::Send& send) {
+    for (const char byte : content("서울") + content("특별시") + event("[DONE]")) send({&byte, 1});
+  }});
+  EXPECT_EQ(ask().text, "서울특별시");
+}
+
+TEST_F(Server, AStreamThatLacksSomeIdsGivesItsText) {
+  start("llama.cpp", kStream);
+  reply_with({.body = event(R"({"content": "서", "tokens": [7]})") +
+                      event(R"({"stop": true, "stop_type": "limit", "tokens_predicted": 3})")});
+  const Outcome outcome = ask();
+  EXPECT_THAT(outcome.tokens, IsEmpty());
+  EXPECT_EQ(outcome.text, "서");
+  EXPECT_EQ(outcome.finish_reason, "length");
+}
+
+TEST_F(Server, ErrorEventOrNoTokensUnderStatus200Fails) {
+  start("chat", kStream);
+  reply_with({.body = content("a") + event(R"({"error": {"message": "overloaded"}})") + event("[DONE]")});
+  EXPECT_THAT(failure(), HasSubstr("error: overloaded"));
+  reply_with({.body = event("[DONE]")});
+  EXPECT_THAT(failure(), HasSubstr("no tokens"));
+  reply_with({.body = content("a")});
+  EXPECT_THAT(failure(), HasSubstr("the stream ended before"));
+}
+
+TEST_F(Server, NonsenseFailsAndIsNotRetried) {
+  start("completions");
+  for (const auto& [body, words] : std::map<std::string, std::string>{
+           {"", "empty"},
+           {"<html>", "not a JSON object: <html>"},
+           {std::string(33 << 20U, ' '), "MiB long"},
+           {"{}", "no tokens"},
+           {R"({"choices": 3})", R"("choices" is not)"},
+           {R"({"choices": [{"token_ids": [1, -4]}]})", R"("token_ids" is not)"},
+           {R"({"choices": [{"token_ids": [4294967297]}]})", R"("token_ids" is not)"},
+           {R"({"choices": [{"text": "a", "finish_reason": "abort"}]})", "abort"}}) {
+    reply_with({.body = body});
+    EXPECT_THAT(failure(), HasSubstr(words));
+    EXPECT_EQ(fake.take_posts().size(), 1);
+  }
+}
+
+TEST_F(Server, CutPromptFailsAndSaysSo) {
+  start("completions");
+  reply_with(
+      {.body =
+           R"({"choices": [{"text": "a", "message": {"content": "a"}}], "usage": {"prompt_tokens": 2}})"});
+  EXPECT_THAT(failure(), HasSubstr("cut the prompt: it counts 2 tokens of the 3"));
+  start("chat");
+  EXPECT_THAT(route->chat({{{"user", "hi"}}, 16, 900}).failure->message, HasSubstr("cut the prompt"));
+}
+
+TEST_F(Server, RetriesAreRecordedWithTheirTime) {
+  start("llama.cpp");
+  fake.tamper = [count = 0](const ServedRequest& /*request*/, ServedReply& reply) mutable {
+    if (++count == 1) reply = {.stream = [](const auto& send) { send("{"); }, .promised_length = 9};
+    if (count == 2) reply = {.status = 429, .headers = {{"Retry-After", "1"}}};
+  };
+  const Outcome outcome = ask();
+  EXPECT_EQ(outcome.tokens, fake.tokens);
+  EXPECT_EQ(outcome.server->retries, 2);
+  EXPECT_GE(outcome.server->retry_ms, 1250);
+  EXPECT_GT(outcome.inference_ms, outcome.server->retry_ms);
+}
+
+TEST_F(Server, OnlyPassingFaultsAreRetriedAndOnlyTwice) {
+  start("llama.cpp");
+  for (const auto& [status, tries] :
+       std::map<int, std::size_t>{{400, 1}, {401, 1}, {408, 3}, {409, 3}, {503, 3}}) {
+    reply_with({.status = status, .headers = {{"Retry-After", "0"}}, .body = R"({"error": "no"})"});
+    EXPECT_THAT(failure(), AllOf(HasSubstr(std::to_string(status)), testing::EndsWith(": no")));
+    EXPECT_EQ(fake.take_posts().size(), tries);
+  }
+}
+
+TEST_F(Server, PrefixCacheIsTurnedOffOrWarnedOf) {
+  const auto warned = ElementsAre(HasSubstr("prefix cache"));
+  EXPECT_THAT(start("llama.cpp").warnings, IsEmpty());
+  ask();
+  EXPECT_EQ(last_body().at("cache_prompt"), false);
+  EXPECT_THAT(start("completions").warnings, IsEmpty());
+  ask();
+  const Json salt = last_body().at("cache_salt");
+  ask();
+  EXPECT_NE(last_body().at("cache_salt"), salt);
+  EXPECT_THAT(start("chat").warnings, warned);
+
+  reply_with({.body = R"({"usage": {"prompt_tokens_details": {"cached_tokens": 64}}})"});
+  EXPECT_THAT(start("completions").warnings, warned);
+  fake.tamper = nullptr;
+  fake.pages.erase("/version");
+  EXPECT_THAT(start("completions").warnings, warned);
+
+  needs.execution.prefix_cache = true;
+  EXPECT_TRUE(start("completions").execution.prefix_cache);
+  ask();
+  EXPECT_FALSE(last_body().contains("cache_salt"));
+}
+
+TEST_F(Server, ScoringSumsTheValueTokensAlone) {
+  needs.methods = {"constrained"};
+  start("completions", kStream);
+  const Outcome outcome = route->score({"constrained", {{1, 9}}, {{{7}, {64, 32}}, {{}, {16}}}});
+  EXPECT_THAT(outcome.log_likelihoods, ElementsAre(-1.5, -0.25));
+  EXPECT_EQ(outcome.server->prompt_tokens, 8);
+  const std::vector<ServedRequest> posts = fake.take_posts();
+  EXPECT_EQ(dump_compact(Json::parse(posts.at(0).body).at("prompt")), "[1,9,7,64,32]");
+  EXPECT_EQ(posts.at(1).headers.at("x-request-id"), outcome.server->request_id + "-2");
+}
+
+TEST_F(Server, LogProbabilitiesOfNewTokensOnlyRefuseScoring) {
+  needs.methods = {"constrained"};
+  reply_with({.body = R"({"choices": [{"text": "a", "logprobs": {"token_logprobs": [-0.5]}}]})"});
+  EXPECT_THAT([&] { start("completions"); }, throws<InputError>("constrained", "prompt tokens"));
+}
+
+TEST_F(Server, AMethodThatTheKindLacksIsRefusedUnasked) {
+  needs.methods = {"constrained"};
+  for (const char* kind : {"chat", "llama.cpp"}) EXPECT_THAT([&] { start(kind); }, throws<InputError>(kind));
+  needs.methods = {"forked"};
+  EXPECT_THAT([&] { start("completions"); }, throws<InputError>("forked"));
+  EXPECT_THAT(fake.server.take_requests(), IsEmpty());
+}
+
+}  // namespace
+}  // namespace assay

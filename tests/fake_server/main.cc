@@ -1,0 +1,27 @@
+// FakeInference as a program, for routes that launch their server: fake-server PORT [REQUEST_TO_DIE_IN].
+// It writes its process id to server.pid, and more to each output than a pipe holds.
+#include <unistd.h>
+
+#include <cstdlib>
+#include <iostream>
+#include <string>
+
+#include "harness/base/files.h"
+#include "tests/support/http/fake_inference.h"
+
+int main(int count, char** arguments) {
+  if (count < 2) return 2;
+  assay::write_file_atomically("server.pid", std::to_string(::getpid()));
+  const std::string chatter = std::string(200'000, '.') + '\n';
+  std::cout << chatter << std::flush;
+  std::cerr << chatter;
+
+  int requests_left = count > 2 ? std::stoi(arguments[2]) : -1;
+  assay::FakeInference fake(std::stoi(arguments[1]));
+  fake.tamper = [&](const assay::ServedRequest& /*request*/, assay::ServedReply& /*reply*/) {
+    if (--requests_left != 0) return;
+    std::cerr << "out of memory\n";
+    std::_Exit(7);
+  };
+  ::sleep(120);  // so that a failed test leaves nothing behind for long
+}

@@ -1,0 +1,84 @@
+#include "tests/support/http/fake_inference.h"
+
+#include <utility>
+
+namespace assay {
+namespace {
+
+Json with_choice(const Json& choice) { return {{"choices", Json::array({choice})}}; }
+
+Json scores_for(const Json& prompt) {
+  Json values = Json::array();
+  for (const Json& id : prompt) values.push_back(FakeInference::log_probability(id.get<int>()));
+  values[0] = nullptr;
+  Json document = with_choice({{"finish_reason", "length"}, {"logprobs", {{"token_logprobs", values}}}});
+  document["usage"] = {{"prompt_tokens", prompt.size()}, {"completion_tokens", 0}};
+  return document;
+}
+
+}  // namespace
+
+std::string event(std::string_view data) { return "data: " + std::string(data) + "\n\n"; }
+
+FakeInference::FakeInference(int port)
+    : server([this](const ServedRequest& request) { return serve(request); }, port) {}
+
+std::vector<ServedRequest> FakeInference::take_posts() {
+  std::vector<ServedRequest> requests = server.take_requests();
+  std::erase_if(requests, [](const ServedRequest& request) { return request.method != "POST"; });
+  return requests;
+}
+
+std::vector<Json> FakeInference::llama_cpp_documents(const Json& body) const {
+  const Json output = {{"content", text}, {"tokens", tokens}, {"stop", false}};
+  Json end = output;
+  end.update({{"stop", true},
+              {"stop_type", "eos"},
+              {"tokens_evaluated", body.at("prompt").size()},
+              {"tokens_predicted", tokens.size()},
+              {"timings", {{"cache_n", 0}}}});
+  if (!body.value("stream", false)) return std::vector(1, end);
+  end.update({{"content", ""}, {"tokens", Json::array()}});
+  return {output, end};
+}
+
+std::vector<Json> FakeInference::openai_documents(const Json& body) const {
+  if (body.value("echo", false)) return std::vector(1, scores_for(body.at("prompt")));
+  const bool stream = body.value("stream", false);
+  Json choice = {{"finish_reason", "stop"}};
+  Json usage = {{"completion_tokens", tokens.size()}};
+  if (body.contains("messages")) {
+    choice[stream ? "delta" : "message"] = {{"role", "assistant"}, {"content", text}};
+    usage["prompt_tokens"] = dump_compact(body.at("messages")).size();  // a token for each byte
+  } else {
+    choice.update({{"text", text}, {"token_ids", tokens}});
+    usage["prompt_tokens"] = body.at("prompt").size();
+  }
+  Json document = with_choice(choice);
+  if (stream) return {document, Json{{"choices", Json::array()}, {"usage", usage}}};
+  document["usage"] = usage;
+  return std::vector(1, document);
+}
+
+ServedReply FakeInference::serve(const ServedRequest& request) const {
+  if (request.method == "GET") {
+    const auto page = pages.find(request.target);
+    return page == pages.end() ? ServedReply{.status = 404} : ServedReply{.body = page->second};
+  }
+  const bool is_native = request.target == "/completion";
+  const Json body = Json::parse(request.body);
+  if (!is_native &&
+      request.target != (body.contains("messages") ? "/v1/chat/completions" : "/v1/completions")) {
+    return {.status = 404};
+  }
+  const bool stream = body.value("stream", false);
+  ServedReply reply{.headers = {{"Content-Type", stream ? "text/event-stream" : "application/json"}}};
+  for (const Json& document : is_native ? llama_cpp_documents(body) : openai_documents(body)) {
+    reply.body += stream ? event(dump_compact(document)) : dump_compact(document);
+  }
+  if (stream && !is_native) reply.body += event("[DONE]");
+  if (tamper) tamper(request, reply);
+  return reply;
+}
+
+}  // namespace assay

@@ -1,0 +1,42 @@
+// An inference server that speaks all three dialects, and gives every prompt the same answer.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "harness/base/json.h"
+#include "tests/support/http/loopback_server.h"
+
+namespace assay {
+
+// One server-sent event.
+std::string event(std::string_view data);
+
+// Change the members only between requests.
+class FakeInference {
+ public:
+  explicit FakeInference(int port = 0);
+
+  // The POST requests that came since the last call.
+  std::vector<ServedRequest> take_posts();
+
+  // The log-probability that the server gives a token, wherever it stands.
+  static double log_probability(int id) { return -id / 64.0; }
+
+  std::vector<int> tokens = {5, 6, 2};
+  std::string text = "{}";
+  std::map<std::string, std::string> pages = {{"/health", "{}"}, {"/version", R"({"version": "0.11.0"})"}};
+  // Sees each POST, and may change the reply that it would get.
+  std::function<void(const ServedRequest&, ServedReply&)> tamper;
+
+  LoopbackServer server;
+
+ private:
+  ServedReply serve(const ServedRequest& request) const;
+  std::vector<Json> llama_cpp_documents(const Json& body) const;
+  std::vector<Json> openai_documents(const Json& body) const;
+};
+
+}  // namespace assay
