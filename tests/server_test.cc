@@ -131,6 +131,30 @@ TEST_F(ServerRun, AServerThatDiesMidRunIsAResumableStop) {
   EXPECT_THAT(audit(), exits(0));
 }
 
+TEST_F(ServerRun, AServerOfSomeoneElseThatDiesIsAResumableStopToo) {
+  route("llama.cpp");
+  fake.reset();
+  ChildProcess server(
+      {{"sh", "-c", R"(exec "$@" >&2)", "sh", program("fake-server"), port_of(url), "6"}, {}, path()});
+  ASSERT_TRUE(comes_true([&] { return assay({"doctor", "--route", "route.json"}).status == 0; }));
+  EXPECT_THAT(run(), exits(3, "the server is gone", "--resume"));
+  EXPECT_EQ(read_rows(only_run()).size(), 5);
+  fake.emplace(std::stoi(port_of(url)));
+  EXPECT_THAT(assay({"run", "--resume", only_run(), "--model", "model"}), exits(0));
+  EXPECT_THAT(audit(), exits(0));
+}
+
+TEST_F(ServerRun, CtrlCEndsTheWaitBeforeARetry) {
+  route("llama.cpp");
+  fake->tamper = [](const ServedRequest& /*request*/, ServedReply& reply) {
+    reply = {.status = 429, .headers = {{"Retry-After", "60"}}};
+  };
+  const auto process = start_assay(fake_run());
+  ASSERT_TRUE(comes_true([&] { return !fake->take_posts().empty(); }));
+  ::kill(process->id(), SIGINT);
+  EXPECT_EQ(process->stop(Seconds(30)), 3);
+}
+
 TEST_F(ServerRun, AnEchoedKeyReachesNoFileOrMessage) {
   const std::string key = "plain/words-of-a-key";
   route("chat", {{"api_key_env", "ASSAY_TEST_CREDENTIAL"}, {"stream", true}});

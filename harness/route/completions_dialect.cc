@@ -11,9 +11,8 @@ namespace {
 
 constexpr std::string_view kPath = "/v1/completions";
 
-Json greedy_body(const TokenIds& ids, int max_tokens, const BodyOptions& options) {
+Json greedy_body(int max_tokens, const BodyOptions& options) {
   Json body = {{"model", options.model},
-               {"prompt", ids},
                {"max_tokens", max_tokens},
                {"temperature", 0},
                {"top_p", 1},
@@ -47,20 +46,20 @@ void read_scores(const Json& document, ServerReply& reply) {
 }  // namespace
 
 ServerCall completions_call(const GenerateRequest& request, const BodyOptions& options) {
-  Json body = greedy_body(request.prompt.ids, request.max_new_tokens, options);
+  Json body = greedy_body(request.max_new_tokens, options);
   body["stop_token_ids"] = request.end_tokens;
   body["return_token_ids"] = true;
   body["stream"] = options.stream;
   if (options.stream) body["stream_options"] = {{"include_usage", true}};
-  return {kPath, std::move(body), read_generation, options.stream};
+  return {kPath, std::move(body), read_generation, options.stream, request.prompt.ids};
 }
 
 ServerCall scoring_call(const TokenIds& ids, const BodyOptions& options) {
-  Json body = greedy_body(ids, 0, options);
+  Json body = greedy_body(0, options);
   body["echo"] = true;
   body["logprobs"] = 1;
   body["stream"] = false;
-  return {kPath, std::move(body), read_scores};
+  return {.path = kPath, .body = std::move(body), .read = read_scores, .prompt = ids};
 }
 
 double sum_log_probabilities(const ServerReply& reply, std::size_t sent, std::size_t scored) {

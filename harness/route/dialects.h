@@ -22,6 +22,7 @@ struct ServerCall {
   Json body;
   ReplyReader read = nullptr;
   bool stream = false;
+  TokenIds prompt;  // the body's "prompt", kept apart: a long one costs over a millisecond as Json
 };
 
 ServerCall llama_cpp_call(const GenerateRequest& request, const BodyOptions& options);

@@ -31,7 +31,6 @@ void read_event(const Json& document, ServerReply& reply) {
 ServerCall llama_cpp_call(const GenerateRequest& request, const BodyOptions& options) {
   return {.path = "/completion",
           .body = {{"model", options.model},
-                   {"prompt", request.prompt.ids},
                    {"n_predict", request.max_new_tokens},
                    {"temperature", 0},
                    {"top_k", 1},
@@ -52,7 +51,8 @@ ServerCall llama_cpp_call(const GenerateRequest& request, const BodyOptions& opt
                    {"return_tokens", true},
                    {"stream", options.stream}},
           .read = options.stream ? read_event : read_reply,
-          .stream = options.stream};
+          .stream = options.stream,
+          .prompt = request.prompt.ids};
 }
 
 }  // namespace assay

@@ -53,10 +53,11 @@ void read_runner_keys(ObjectReader& reader, const fs::path& folder, RouteSpec& s
 RouteSpec read_route(const Json& json, const std::string& origin, const fs::path& folder) {
   ObjectReader reader(json, origin);
   read_format_version(reader, kRouteFormatVersion);
-  RouteSpec spec{.name = reader.required_string("name"), .kind = reader.required_string("kind")};
+  RouteSpec spec{.name = reader.required_string("name")};
   spec.definition = json;
   check_folder_name(spec.name.value_or(""), origin + ": the route's name");
-  reader.choice("kind", kRouteKinds);
+  spec.kind = reader.choice("kind", kRouteKinds).value_or("");
+  if (spec.kind.empty()) reader.require("kind");
   reader.string("description");
   spec.timeout_s = reader.number("timeout_s").value_or(spec.timeout_s);
   if (spec.timeout_s <= 0 || spec.timeout_s > kMaxTimeoutSeconds) {

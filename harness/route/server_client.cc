@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "harness/base/strings.h"
+#include "harness/protocol/id_text.h"
 #include "harness/route/event_stream.h"
 #include "harness/route/retry.h"
 
@@ -78,6 +79,12 @@ std::string describe_refusal(const HttpResponse& response) {
   const std::string words = error_in(try_parse_json(response.body).value_or(Json())).value_or(response.body);
   return fmt::format("the server answered with status {}{}{}{}", status, advice, words.empty() ? "" : ": ",
                      words);
+}
+
+std::string body_text(const ServerCall& call) {
+  std::string text = dump_compact(call.body);
+  if (call.prompt.empty()) return text;
+  return text.insert(1, fmt::format(R"("prompt":{}{})", dump_ids(call.prompt), call.body.empty() ? "" : ","));
 }
 
 std::string random_stem() {
@@ -175,7 +182,7 @@ CallResult ServerClient::post(ServerCall call, const std::string& request_id) {
   HttpRequest request = request_for(call.path, request_id);
   request.method = "POST";
   request.headers.emplace("Content-Type", "application/json");
-  request.body = dump_compact(call.body);
+  request.body = body_text(call);
 
   const Stopwatch clock;
   Attempt last = attempt(request, call, clock);

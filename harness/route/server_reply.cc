@@ -7,6 +7,8 @@
 namespace assay {
 namespace {
 
+const Json kNull;
+
 [[noreturn]] void refuse(std::string_view key, std::string_view expected) {
   throw BadReply(fmt::format("the server's reply makes no sense: \"{}\" is not {}", key, expected));
 }
@@ -18,7 +20,6 @@ bool is_count(const Json& value) {
 }  // namespace
 
 const Json& member(const Json& parent, std::string_view key) {
-  static const Json kNull;
   const auto found = parent.find(key);
   return found == parent.end() ? kNull : *found;
 }
@@ -56,7 +57,7 @@ const Json& read_choice_and_usage(const Json& document, ServerReply& reply) {
   }
   const Json& choices = member(document, "choices");
   if (!choices.is_null() && !choices.is_array()) refuse("choices", "a list");
-  const Json& choice = choices.empty() ? member(choices, "") : choices.front();
+  const Json& choice = choices.empty() ? kNull : choices.front();
   if (auto reason = text_member(choice, "finish_reason"); reason && !reason->empty()) {
     reply.finish_reason = std::move(reason);
   }

@@ -46,6 +46,7 @@ ServerSecrets::ServerSecrets(const ServerSpec& spec) {
 }
 
 void ServerSecrets::add(std::string_view secret) {
+  if (secret == "true" || secret == "false") return;  // a switch, such as USE_AUTH, and a word of every reply
   const std::string quoted = dump_compact(std::string(secret));
   const std::string in_json = quoted.substr(1, quoted.size() - 2);
   for (const std::string& spelling :
