@@ -1,0 +1,153 @@
+// llama-server and Ollama from conda-forge, on loopback, with SmolLM2-135M-Instruct as a GGUF file.
+#include <netinet/in.h>
+#include <sys/socket.h>
+
+#include <thread>
+
+#include "harness/base/errors.h"
+#include "harness/base/stopwatch.h"
+#include "harness/base/strings.h"
+#include "harness/hub/model_source.h"
+#include "tests/workspace.h"
+
+namespace assay {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr Seconds kPatience(800);
+
+// NOLINTBEGIN(*-reinterpret-cast): the socket interface asks for them
+int free_port() {
+  const Descriptor socket(::socket(AF_INET, SOCK_STREAM, 0));
+  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  socklen_t size = sizeof(address);
+  if (::bind(socket.get(), reinterpret_cast<sockaddr*>(&address), size) != 0 ||
+      ::getsockname(socket.get(), reinterpret_cast<sockaddr*>(&address), &size) != 0) {
+    throw EnvironmentError("no free port: {}", system_error_text());
+  }
+  return ntohs(address.sin_port);
+}
+// NOLINTEND(*-reinterpret-cast)
+
+Words pinned(const Words& arguments) { return Words{source_path("tools/pinned")} + arguments; }
+
+class RealServer : public testing::Test {
+ protected:
+  void SetUp() override {
+    fs::path model;
+    try {
+      model = fetch_model(kDefaultModel, ModelParts::kAll, [](auto...) {}).folder;
+    } catch (const std::runtime_error& error) {
+      GTEST_SKIP() << "the model cannot be had: " << error.what();
+    }
+    ASSERT_THAT(run_command({pinned({"llama-to-gguf", model, here / "f16.gguf", "f16"})}, kPatience),
+                exits(0));
+
+    // With a worked example, and an answer that this small model is sure of.
+    Json suite = small_suite();
+    suite.merge_patch(
+        Json::parse(R"({"warmups": 0, "methods": ["baseline"], "max_new_tokens": 24, "examples": [
+      {"context": "Refund me at once!", "expected": {"topic": "billing", "urgent": true}}]})"));
+    here.write_json("suite.json", suite);
+  }
+
+  fs::path measure(const Json& route, const Words& more = {}) const {
+    here.write_json("server.json", route);
+    const CommandResult result =
+        here.assay(Words{"run", "suite.json", "--route", "server.json", "--json"} + more);
+    if (result.status != 0) throw EnvironmentError("the run failed: {}", result.error_output);
+    const fs::path run = Json::parse(result.output)["run"].get<std::string>();
+    EXPECT_THAT(here.assay({"audit", run}), exits(0));
+    return run;
+  }
+
+  Json llama_route(const char* kind) const {
+    return {{"name", kind},
+            {"kind", kind},
+            {"url", "http://" + address},
+            {"weights", "f16.gguf"},
+            {"launch",
+             {{"argv", pinned({"llama-server", "--model", "f16.gguf", "--host", "127.0.0.1", "--port", port,
+                               "--ctx-size", "1024", "--parallel", "2", "--threads", "1"})}}}};
+  }
+
+  Workspace here;
+  std::string port = std::to_string(free_port());
+  std::string address = "127.0.0.1:" + port;
+};
+
+TEST_F(RealServer, LlamaServerGetsTheIdsAndGivesTheNativeRunnersTokens) {
+  const fs::path plain = measure(llama_route("llama.cpp"));
+  const Json record = read_json_file(plain / "run.json");
+  EXPECT_EQ(record["model"]["weights"], "verified");
+  EXPECT_TRUE(record["model"]["files"].contains("f16.gguf"));
+  const std::string version = record["route"]["details"]["server_version"];
+  EXPECT_THAT(run_command({pinned({"llama-server", "--version"})}, kPatience),
+              exits(0, "(" + version.substr(version.find('-') + 1) + ")"));
+  EXPECT_TRUE(record["sittings"][0]["server_stop"].is_string());
+  for (const Json& row : read_rows(plain)) {
+    EXPECT_EQ(row["finish_reason"], "stop");
+    EXPECT_EQ(row["completion_tokens"], row["tokens"].size());
+    EXPECT_EQ(row["cached_tokens"], 0) << "a repeat was served from the cache";
+  }
+
+  Json streaming = llama_route("llama.cpp");
+  streaming["stream"] = true;
+  const fs::path streamed = measure(streaming, {"--concurrency", "2", "--repeats", "1"});
+  for (const Json& row : read_rows(streamed)) EXPECT_LT(row["ttft_ms"], row["inference_ms"]);
+
+  if (!fs::exists(program("assay-libtorch"))) return;
+  const fs::path native = measure({{"name", "native"}, {"kind", "libtorch"}},
+                                  {"--device", "cpu", "--threads", "1", "--repeats", "1"});
+  EXPECT_THAT(here.assay({"diff", native, plain, streamed, "--require", "tokens"}), exits(0));
+}
+
+TEST_F(RealServer, LlamaServerCannotScoreAndSaysSo) {
+  here.write_json("server.json", llama_route("completions"));
+  EXPECT_THAT(here.assay({"run", "suite.json", "--route", "server.json", "--methods", "constrained"}),
+              exits(2, "log-probabilities"));
+}
+
+TEST_F(RealServer, OllamaAnswersChatAndACutPromptIsAFailedRow) {
+  // Ollama writes its keys and models under HOME, and tools/pinned must still find the user's cache.
+  const std::string cache =
+      environment_variable("XDG_CACHE_HOME").value_or(environment_variable("HOME").value_or("") + "/.cache");
+  const std::map<std::string, std::string> environment = {
+      {"OLLAMA_HOST", address}, {"OLLAMA_NO_CLOUD", "1"}, {"HOME", here.path()}, {"XDG_CACHE_HOME", cache}};
+  ASSERT_THAT(run_command({pinned({"ollama", "--help"})}, kPatience), exits(0));
+  const ChildProcess server({pinned({"ollama", "serve"}), environment});
+  here.write("Modelfile",
+             "FROM ./f16.gguf\nPARAMETER num_thread 1\nPARAMETER repeat_penalty 1\nPARAMETER num_ctx 512\n");
+  const Command create{pinned({"ollama", "create", "smol", "-f", "Modelfile"}), environment, here.path()};
+  for (const Stopwatch waited; run_command(create, kPatience).status != 0;) {
+    ASSERT_LT(waited.elapsed_ms(), 60'000) << server.error_output();
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  }
+
+  const Json route = {{"name", "ollama"},
+                      {"kind", "chat"},
+                      {"url", "http://" + address},
+                      {"model", "smol"},
+                      {"stream", true}};
+  const fs::path run = measure(route, {"--repeats", "1"});
+  EXPECT_THAT(read_json_file(run / "run.json")["route"]["details"].dump(), HasSubstr("0.24"));
+  EXPECT_THAT(read_json_file(run / "summary.json")["warnings"].dump(), HasSubstr("cach"));
+  for (const Json& row : read_rows(run)) {
+    EXPECT_TRUE(row["input_sha256"].is_null());
+    EXPECT_GT(row["completion_tokens"], 0);
+    EXPECT_GT(row["ttft_ms"], 0);
+    EXPECT_EQ(row["schema_compliant"], true) << row["text"];
+  }
+
+  Json suite = read_json_file(here / "suite.json");
+  std::string filler;
+  for (int i = 0; i < 200; ++i) filler += "The parcel is late again. ";
+  suite["cases"][0]["context"] = filler;
+  here.write_json("suite.json", suite);
+  EXPECT_THAT(here.assay({"run", "suite.json", "--route", "server.json", "--limit", "1", "--repeats", "1"}),
+              exits(3, "cut"));
+}
+
+}  // namespace
+}  // namespace assay
