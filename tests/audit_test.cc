@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <ranges>
 
 #include "harness/base/random.h"
 #include "harness/base/strings.h"
@@ -48,7 +49,8 @@ void edit_record(const fs::path& run, const std::function<void(Json&)>& edit) {
 }
 
 Json& last_of(Rows& rows, const char* method) {
-  return *std::find_if(rows.rbegin(), rows.rend(), [&](const Json& row) { return row["method"] == method; });
+  return *std::ranges::find_if(std::views::reverse(rows),
+                               [&](const Json& row) { return row["method"] == method; });
 }
 
 void halve(Json& row, const char* key) { row[key] = row[key].get<double>() / 2; }
@@ -140,7 +142,7 @@ TEST_F(Audit, RowsOutOfTheSchedule) {
 TEST_F(Audit, AWrongAnswerMarkedCorrect) {
   expect_caught(
       [](Rows& rows) {
-        std::find_if(rows.rbegin(), rows.rend(), [](const Json& row) {
+        std::ranges::find_if(std::views::reverse(rows), [](const Json& row) {
           return row["answer_correct"] == false;
         })->update({{"correct_fields", 2}, {"answer_correct", true}, {"exact_match", true}});
       },

@@ -101,7 +101,10 @@ void time_audit(benchmark::State& state, std::int64_t cases) {
   write_run(root.path(), static_cast<std::size_t>(cases), static_cast<int>(rows / (2 * cases)));
   for ([[maybe_unused]] const auto pass : state) {
     const AuditReport report = audit({.root = root.path()});
-    if (!report.verdict.failures.empty()) return state.SkipWithError(report.verdict.failures.front());
+    if (!report.verdict.failures.empty()) {
+      state.SkipWithError(report.verdict.failures.front());
+      return;
+    }
   }
   state.SetComplexityN(rows);
   state.SetItemsProcessed(state.iterations() * rows);

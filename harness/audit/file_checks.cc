@@ -1,5 +1,7 @@
 #include "harness/audit/file_checks.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <system_error>
 

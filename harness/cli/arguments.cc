@@ -1,4 +1,4 @@
-#include <unistd.h>
+#include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>
 #include <cerrno>
@@ -53,8 +53,8 @@ void Arguments::option(const char* name, const char* value_name, std::optional<s
 void Arguments::choice(const char* name, std::optional<std::string>& value,
                        std::span<const std::string_view> allowed, const char* help) {
   add_optional(*parser_, name, value, help)
-      ->type_name("")
-      ->check(CLI::IsMember(std::vector<std::string>(allowed.begin(), allowed.end())));
+      ->type_name(fmt::to_string(fmt::join(allowed, "|")))
+      ->check(CLI::IsMember(std::vector<std::string>(allowed.begin(), allowed.end())).description(""));
 }
 
 void Arguments::number(const char* name, std::optional<int>& value, int least, int most, const char* help) {
@@ -78,8 +78,11 @@ void Arguments::flag(const char* name, bool& value, const char* help) {
 }
 
 void Arguments::toggle(const std::string& name, std::optional<bool>& value, const char* help) {
-  parser_->add_flag_function(
-      fmt::format("--{0},!--no-{0}", name), [&value](std::int64_t count) { value = count > 0; }, help);
+  parser_->add_flag_callback("--" + name, [&value] { value = true; }, help);
+  parser_
+      ->add_flag_callback(
+          "--no-" + name, [&value] { value = false; }, "The opposite, over a suite or route")
+      ->excludes("--" + name);
 }
 
 ExitCode dispatch(std::span<const Subcommand> commands, std::span<char*> argv) {

@@ -96,6 +96,11 @@ ExitCode execute(const std::optional<std::string>& route_file, const Invocation&
     throw_if_interrupted();
     verdict.failures.emplace_back(error.what());
   }
+  if (!route_file) {
+    verdict.notes.emplace_back(
+        "the transformers runner is installed on first use; --route suites/routes/transformers.json checks "
+        "it");
+  }
   if (!find_local_model(kDefaultModel, ModelParts::kAll)) {
     verdict.notes.push_back(
         fmt::format("{} is not in the cache yet; the first run downloads it", kDefaultModel));

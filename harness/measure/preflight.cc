@@ -1,6 +1,7 @@
 #include "harness/measure/preflight.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <set>
 
@@ -59,7 +60,7 @@ void warn_of_impossible_answers(const Case& item, CheckedSchema& schema, std::ve
     const auto field = std::ranges::find(schema.fields, name, &Field::name);
     const bool possible =
         field != schema.fields.end() &&
-        std::ranges::any_of(field->values, [&](const Json& value) { return same_value(value, expected); });
+        std::ranges::any_of(field->values, std::bind_front(same_value, std::cref(expected)));
     if (!possible && !schema.fields.empty()) {
       warnings.push_back(fmt::format(R"(case "{}" expects "{}" to be {}, which its schema does not offer)",
                                      item.id, name, abbreviate(dump_spaced(expected), 60)));

@@ -1,5 +1,7 @@
 #include "harness/measure/requester.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <utility>

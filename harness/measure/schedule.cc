@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "harness/base/random.h"
 
@@ -78,7 +79,7 @@ std::optional<std::string> Schedule::find_departure(std::span<const Row> rows, s
   std::size_t next = 0;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const Row& row = rows[i];
-    if (row.sitting < sitting || static_cast<std::size_t>(row.sitting) >= sittings) {
+    if (row.sitting < sitting || std::cmp_greater_equal(row.sitting, sittings)) {
       return fmt::format("line {} belongs to sitting {}, which cannot come there", i + 1, row.sitting);
     }
     if (row.sitting > sitting) {

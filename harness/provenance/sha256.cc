@@ -1,6 +1,5 @@
 #include "harness/provenance/sha256.h"
 
-#include <fmt/ranges.h>
 #include <openssl/evp.h>
 #include <unistd.h>
 
@@ -30,7 +29,11 @@ class Hasher {
   std::string finish() {
     std::array<unsigned char, 32> digest{};
     EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr);
-    return fmt::format("{:02x}", fmt::join(digest, ""));
+    constexpr std::string_view kDigits = "0123456789abcdef";
+    std::string text;
+    text.reserve(2 * digest.size());
+    for (const unsigned char byte : digest) text.append({kDigits[byte / 16], kDigits[byte % 16]});
+    return text;
   }
 
  private:

@@ -1,13 +1,13 @@
 #include "harness/record/row.h"
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <iterator>
 #include <limits>
 
 #include "harness/base/errors.h"
 #include "harness/base/object_reader.h"
+#include "harness/protocol/id_text.h"
 #include "harness/record/row_scanner.h"
 
 namespace assay {
@@ -18,6 +18,8 @@ constexpr std::int64_t kMaxCount = std::numeric_limits<int>::max();
 // Writes an object straight to text; building a Json first would triple the cost of a row.
 class LineWriter {
  public:
+  LineWriter() { line_.reserve(2048); }
+
   template <typename T>
   void put(std::string_view key, const T& value) {
     line_.append(line_.empty() ? "{\"" : ",\"").append(key).append("\":");
@@ -32,12 +34,12 @@ class LineWriter {
   std::string finish() { return std::move(line_.append("}\n")); }
 
  private:
-  void append(std::integral auto value) { fmt::format_to(std::back_inserter(line_), "{}", value); }
+  void append(bool value) { line_ += value ? "true" : "false"; }
+  void append(std::signed_integral auto value) { line_ += fmt::format_int(value).c_str(); }
 
   void append(double value) {
-    const std::size_t start = line_.size();
-    fmt::format_to(std::back_inserter(line_), "{}", value);
-    if (line_.find_first_of(".e", start) == std::string::npos) line_ += ".0";
+    const std::string number = fmt::to_string(value);
+    line_.append(number).append(number.find_first_of(".e") == std::string_view::npos ? ".0" : "");
   }
 
   void append(const std::string& text) {
@@ -50,7 +52,7 @@ class LineWriter {
     }
   }
 
-  void append(const TokenIds& ids) { fmt::format_to(std::back_inserter(line_), "[{}]", fmt::join(ids, ",")); }
+  void append(const TokenIds& ids) { line_ += dump_ids(ids); }
 
   void append(const std::vector<FieldScores>& scores) {
     for (const FieldScores& field : scores) {

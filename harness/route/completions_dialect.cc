@@ -66,7 +66,8 @@ double sum_log_probabilities(const ServerReply& reply, std::size_t sent, std::si
   // Some servers generate one token even when asked for none.
   const std::size_t count = reply.log_probabilities.size();
   const std::int64_t generated = reply.completion_tokens.value_or(0);
-  if (generated > 1 || (count != sent && !(generated == 1 && count == sent + 1))) {
+  const bool with_one_new = generated == 1 && count == sent + 1;
+  if (generated > 1 || (count != sent && !with_one_new)) {
     throw BadReply(fmt::format("the reply holds no log-probabilities of the prompt's tokens: {} for {}",
                                counted(count, "value"), counted(sent, "token")));
   }

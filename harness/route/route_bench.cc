@@ -32,7 +32,8 @@ void loopback_request(benchmark::State& state) {
   GenerateRequest request{.prompt = {.ids = TokenIds(state.range(0))}, .max_new_tokens = 128};
   std::iota(request.prompt.ids.begin(), request.prompt.ids.end(), 10000);
   if (const Outcome first = route->generate(request); first.failure) {
-    return state.SkipWithError(first.failure->message);
+    state.SkipWithError(first.failure->message);
+    return;
   }
 
   const std::string body = server.take_requests().back().body;
@@ -50,7 +51,10 @@ void loopback_request(benchmark::State& state) {
   std::vector<double> recorded_ms;
   for ([[maybe_unused]] auto iteration : state) {
     const Stopwatch bare_clock;
-    if (curl_easy_perform(bare.get()) != CURLE_OK) return state.SkipWithError("the bare request failed");
+    if (curl_easy_perform(bare.get()) != CURLE_OK) {
+      state.SkipWithError("the bare request failed");
+      return;
+    }
     bare_ms.push_back(bare_clock.elapsed_ms());
     const Stopwatch route_clock;
     recorded_ms.push_back(route->generate(request).inference_ms);

@@ -90,7 +90,7 @@ TEST(ServerKeys, BadOnesAreRefusedByName) {
            {R"({"extra_body": {"prompt": "hi"}})", R"(cannot set "prompt")"},
            {R"({"launch": {"argv": []}})", R"(launch: "argv")"},
            {R"({"launch": {"argv": ["a"], "envs": {}}})", R"(did you mean "env")"}}) {
-    EXPECT_THAT([&] { spec_with(keys); }, throws<InputError>("r.json", words)) << keys;
+    EXPECT_THAT([written = keys] { spec_with(written); }, throws<InputError>("r.json", words)) << keys;
   }
 }
 

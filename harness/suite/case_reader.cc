@@ -76,6 +76,12 @@ void CaseReader::add(const Json& json, const std::string& where) {
 
 void CaseReader::add_json_lines(const fs::path& file) {
   const std::string text = read_text_file(file);
+  // No line of cases starts so: the file is one JSON list.
+  if (trim(text).starts_with('[')) {
+    const Json list = parse_json(text, file.string());
+    for (std::size_t i = 0; i < list.size(); ++i) add(list[i], fmt::format("{}: [{}]", file.string(), i));
+    return;
+  }
   const bool old_mac_line_ends = text.find('\n') == std::string::npos;
   std::size_t number = 0;
   for (const std::string_view line : split(text, old_mac_line_ends ? '\r' : '\n')) {

@@ -126,7 +126,7 @@ void add_table(const fs::path& file, const Json& schema, CaseReader& cases) {
                        column_letters(i));
     }
     row.cells.resize(header.cells.size());
-    Json item = {{"context", replace_all(row.cells[context], "\r\n", "\n")},
+    Json item = {{"context", replace_all(trim(row.cells[context]), "\r\n", "\n")},
                  {"expected", read_labels(row, labels, where)}};
     if (id && !trim(row.cells[*id]).empty()) item["id"] = trim(row.cells[*id]);
     cases.add(item, where);

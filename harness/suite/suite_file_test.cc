@@ -53,6 +53,11 @@ TEST_F(SuiteFile, ReadsJsonLinesAsWindowsSavesThem) {
   EXPECT_EQ(suite.cases[1].context, "b");
 }
 
+TEST_F(SuiteFile, ReadsAFileOfCasesThatIsOneList) {
+  folder.write("cases.json", "[\n  {\"context\": \"a\"},\n  {\"context\": \"b\"}\n]\n");
+  EXPECT_EQ(read(R"({"schema": {}, "cases": "cases.json"})").cases.at(1).context, "b");
+}
+
 TEST_F(SuiteFile, NamesTheBadLineOfJsonLines) {
   folder.write("cases.jsonl", "{\"context\": \"a\"}\n\n{\"context\" \"b\"}\n");
   EXPECT_THAT(reading(R"({"schema": {}, "cases": "cases.jsonl"})"),
