@@ -44,11 +44,12 @@ class RealServer : public testing::Test {
     ASSERT_THAT(run_command({pinned({"llama-to-gguf", model, here / "f16.gguf", "f16"})}, kPatience),
                 exits(0));
 
-    // With a worked example, and an answer that this small model is sure of.
+    // The prefill skips the indentation, on which this small model is nearly tied.
     Json suite = small_suite();
     suite.merge_patch(
         Json::parse(R"({"warmups": 0, "methods": ["baseline"], "max_new_tokens": 24, "examples": [
       {"context": "Refund me at once!", "expected": {"topic": "billing", "urgent": true}}]})"));
+    suite["prefill"] = "{\n  \"topic\":";
     here.write_json("suite.json", suite);
   }
 
@@ -94,8 +95,12 @@ TEST_F(RealServer, LlamaServerGetsTheIdsAndGivesTheNativeRunnersTokens) {
 
   Json streaming = llama_route("llama.cpp");
   streaming["stream"] = true;
-  const fs::path streamed = measure(streaming, {"--concurrency", "2", "--repeats", "1"});
+  const fs::path streamed = measure(streaming, {"--repeats", "1"});
   for (const Json& row : read_rows(streamed)) EXPECT_LT(row["ttft_ms"], row["inference_ms"]);
+
+  // The server batches these as they happen to arrive, which can turn a near tie: no tokens are compared.
+  const fs::path concurrent = measure(streaming, {"--concurrency", "2", "--repeats", "1"});
+  EXPECT_EQ(read_json_file(concurrent / "summary.json")["methods"]["baseline"]["schema_compliant_rate"], 1);
 
   if (!fs::exists(program("assay-libtorch"))) return;
   const fs::path native = measure({{"name", "native"}, {"kind", "libtorch"}},
@@ -104,6 +109,7 @@ TEST_F(RealServer, LlamaServerGetsTheIdsAndGivesTheNativeRunnersTokens) {
 }
 
 TEST_F(RealServer, LlamaServerCannotScoreAndSaysSo) {
+  here.write_json("suite.json", small_suite());
   here.write_json("server.json", llama_route("completions"));
   EXPECT_THAT(here.assay({"run", "suite.json", "--route", "server.json", "--methods", "constrained"}),
               exits(2, "log-probabilities"));
