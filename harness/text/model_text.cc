@@ -174,8 +174,6 @@ std::optional<std::int64_t> ModelText::context_length() const { return state_->c
 const std::string& ModelText::tokenizer_sha256() const { return state_->tokenizer_sha256; }
 const std::string& ModelText::template_sha256() const { return state_->template_sha256; }
 
-std::string input_sha256(std::span<const TokenId> ids) {
-  return sha256(dump_ids(ids));
-}
+std::string input_sha256(std::span<const TokenId> ids) { return sha256(dump_ids(ids)); }
 
 }  // namespace assay
