@@ -3,6 +3,7 @@ project(assay VERSION 0.1.0 LANGUAGES C CXX)
 
 option(ASSAY_RUNNER "Build the LibTorch runner" ON)
 option(ASSAY_TESTS "Build the tests and benchmarks" OFF)
+option(ASSAY_UNITY "Compile the files of each folder as one" ON)
 option(ASSAY_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)

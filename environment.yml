@@ -12,6 +12,7 @@ dependencies:
   - ccache=4.14
   - rust=1.96
   - nlohmann_json=3.12.0
+  - simdjson=4.6
   - fmt=12.1
   - openssl=3.6
   - libboost-devel=1.91

@@ -12,8 +12,8 @@ elseif(ASSAY_SANITIZE STREQUAL thread)
 else()
   message(FATAL_ERROR "ASSAY_SANITIZE is '${ASSAY_SANITIZE}'; use address or thread")
 endif()
-if(ASSAY_RUNNER OR NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang)
-  message(FATAL_ERROR "ASSAY_SANITIZE needs Clang and -DASSAY_RUNNER=OFF")
+if(ASSAY_RUNNER OR ASSAY_UNITY OR NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  message(FATAL_ERROR "ASSAY_SANITIZE needs Clang, -DASSAY_RUNNER=OFF and -DASSAY_UNITY=OFF")
 endif()
 
 # Unoptimised code compiles several times faster, and none of its faulty accesses is optimised away.

@@ -31,6 +31,7 @@ requirements:
   host:
     - libtorch 2.14.1.* cpu_mkl*
     - nlohmann_json 3.12.0.*
+    - simdjson 4.6.*
     - fmt 12.1.*
     - openssl 3.6.*
     - libboost-devel 1.91.*

@@ -12,9 +12,7 @@ namespace {
 using testing::HasSubstr;
 using testing::SizeIs;
 
-constexpr const char* kShard = "model-00002-of-00002.safetensors";
-
-constexpr const char* kFakeSsh = R"(#!/bin/sh
+constexpr const char* kSshThatCanBeDown = R"(#!/bin/sh
 if [ -e "$0.down" ]; then echo "ssh: connect to host far port 22: Connection refused" >&2; exit 255; fi
 for line; do :; done
 exec sh -c "$line"
@@ -156,7 +154,7 @@ TEST_F(CampaignInputs, AFileThatOnlyTheLaunchCommandNamesMakesAnotherCell) {
 }
 
 TEST_F(CampaignInputs, AFarRunnersOtherCopyRunsAgainOnceItsHostCanSay) {
-  fs::permissions(here.write("bin/ssh", kFakeSsh), fs::perms::owner_all);
+  fs::permissions(here.write("bin/ssh", kSshThatCanBeDown), fs::perms::owner_all);
   fs::copy(here / "model", here / "copy");
   for (const fs::directory_entry& file : fs::directory_iterator(here / "copy")) {
     const fs::path name = file.path().filename();

@@ -145,10 +145,10 @@ TEST_F(CampaignTest, AFlagBeatsARouteWhichBeatsTheCampaignWhichBeatsTheSuite) {
        {"settings", {{"threads", 4}, {"attention", "sdpa"}, {"repeats", 1}, {"prefix_cache", true}}}});
   ASSERT_THAT(campaign({"--threads", "2", "--no-prefix-cache", "--methods", "forked,baseline"}), exits(0));
   const RunSettings settings = read_run_record(here.only_run()).settings;
-  EXPECT_EQ(settings.execution.threads, 2);
-  EXPECT_FALSE(settings.execution.prefix_cache);
+  EXPECT_EQ(settings.threads, 2);
+  EXPECT_FALSE(settings.prefix_cache);
   EXPECT_THAT(settings.methods, ElementsAre("forked", "baseline"));
-  EXPECT_EQ(settings.execution.attention, "eager");
+  EXPECT_EQ(settings.attention, "eager");
   EXPECT_EQ(settings.repeats, 1);
   EXPECT_EQ(settings.warmups, 1);
 }

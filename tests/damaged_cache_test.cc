@@ -10,8 +10,6 @@ namespace {
 
 using testing::IsEmpty;
 
-constexpr const char* kShard = "model-00002-of-00002.safetensors";
-
 class DamagedCache : public testing::Test {
  protected:
   void SetUp() override {

@@ -17,7 +17,7 @@ Json two_machines() {
 
 TEST(GoldenDiff, FindsTheAudioDifferenceAndFiveIndistinctInputsInThePublishedFile) {
   const std::optional<fs::path> published = shared_path("reference/golden-dots3note.json");
-  if (!published) GTEST_SKIP() << "the published golden file is not here";
+  if (!published) GTEST_SKIP() << "needs ../shared";
   const Workspace here;
   const CommandResult result = here.assay({"golden", "diff", *published, "--json"});
   ASSERT_THAT(result, exits(0));

@@ -4,7 +4,7 @@
 #include <set>
 #include <stdexcept>
 
-#include "harness/hub/model_source.h"
+#include "tests/real_model.h"
 #include "tests/workspace.h"
 
 namespace assay {
@@ -119,11 +119,7 @@ TEST_F(Golden, TheShippedFileOfTheTinyMultimodalModelHoldsWithFirmMargins) {
 }
 
 TEST_F(Golden, TheShippedFileOfSmolLm2HoldsWithFirmMargins) {
-  try {
-    fetch_model(kDefaultModel, ModelParts::kAll, [](auto...) {});
-  } catch (const std::runtime_error& error) {
-    GTEST_SKIP() << "the model cannot be had: " << error.what();
-  }
+  if (!real_model()) GTEST_SKIP() << kNoNetwork;
   expect_shipped_file_holds("HuggingFaceTB--SmolLM2-135M-Instruct.golden.json", std::string(kDefaultModel));
 }
 

@@ -10,7 +10,6 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 using testing::StartsWith;
 
-constexpr const char* kShard = "model-00002-of-00002.safetensors";
 constexpr const char* kCommit = "0123456789abcdef0123456789abcdef01234567";
 
 void change_last_byte(const fs::path& file) {

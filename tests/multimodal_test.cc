@@ -7,7 +7,7 @@
 
 #include "harness/golden/recipe.h"
 #include "harness/protocol/tolerance.h"
-#include "harness/route/runner_route.h"
+#include "harness/route/runner/runner_route.h"
 #include "harness/text/model_text.h"
 #include "tests/workspace.h"
 

@@ -7,7 +7,7 @@
 #include "harness/base/errors.h"
 #include "harness/base/stopwatch.h"
 #include "harness/base/strings.h"
-#include "harness/hub/model_source.h"
+#include "tests/real_model.h"
 #include "tests/workspace.h"
 
 namespace assay {
@@ -35,12 +35,9 @@ Words pinned(const Words& arguments) { return Words{source_path("tools/pinned")}
 class RealServer : public testing::Test {
  protected:
   void SetUp() override {
-    fs::path model;
-    try {
-      model = fetch_model(kDefaultModel, ModelParts::kAll, [](auto...) {}).folder;
-    } catch (const std::runtime_error& error) {
-      GTEST_SKIP() << "the model cannot be had: " << error.what();
-    }
+    const std::optional<fs::path> found = real_model();
+    if (!found) GTEST_SKIP() << kNoNetwork;
+    const fs::path& model = *found;
     ASSERT_THAT(run_command({pinned({"llama-to-gguf", model, here / "f16.gguf", "f16"})}, kPatience),
                 exits(0));
 

@@ -18,14 +18,14 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::SizeIs;
 
-constexpr Seconds kPatience(300);
+constexpr Seconds kJobPatience(300);
 constexpr int kStuckRequest = 9;  // after six warm-ups and three measured requests
 
 Words in_new_namespaces(const Words& argv) {
   return Words{"unshare", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"} + argv;
 }
 
-bool succeeds(const Words& argv) { return run_command({Words{"env"} + argv}, kPatience).status == 0; }
+bool succeeds(const Words& argv) { return run_command({Words{"env"} + argv}, kJobPatience).status == 0; }
 
 class Slurm : public testing::Test {
  protected:
@@ -41,7 +41,7 @@ class Slurm : public testing::Test {
     cluster = std::make_unique<ChildProcess>(
         Command{in_new_namespaces({"sh", source_path("tests/slurm_cluster.sh"), cluster_files.path()})});
     std::string line;
-    cluster->read_line(line, kPatience);
+    cluster->read_line(line, kJobPatience);
     ASSERT_EQ(line, "ready") << cluster->error_output();
   }
 
@@ -51,7 +51,7 @@ class Slurm : public testing::Test {
             here.path()};
   }
 
-  CommandResult run(const Words& argv) const { return run_command(on_cluster(argv), kPatience); }
+  CommandResult run(const Words& argv) const { return run_command(on_cluster(argv), kJobPatience); }
 
   // The jobs that are pending or running.
   Words queue(const std::string& format = "%i") const {
@@ -85,10 +85,10 @@ class Slurm : public testing::Test {
 
   static CommandResult finish(ChildProcess& process) {
     CommandResult result;
-    for (std::string line; process.read_line(line, kPatience) == ChildProcess::Wait::kReady;) {
+    for (std::string line; process.read_line(line, kJobPatience) == ChildProcess::Wait::kReady;) {
       result.output += line + '\n';
     }
-    result.status = process.stop(kPatience);
+    result.status = process.stop(kJobPatience);
     result.error_output = process.error_output();
     return result;
   }
@@ -190,7 +190,7 @@ TEST_F(Slurm, ACampaignThatWasKilledAdoptsItsJob) {
   write_campaign();
   const auto killed = start_stuck_campaign();
   ::kill(killed->id(), SIGKILL);
-  killed->stop(kPatience);
+  killed->stop(kJobPatience);
 
   ChildProcess again(on_cluster(campaign()));
   for (const Stopwatch waited; again.error_output().find("adopted job 1") == std::string::npos;) {

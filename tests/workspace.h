@@ -16,6 +16,9 @@ namespace assay {
 
 using Words = std::vector<std::string>;
 
+// One of the tiny model's files of weights.
+inline constexpr const char* kShard = "model-00002-of-00002.safetensors";
+
 Words operator+(Words words, const Words& more);
 
 // A program that is built beside the tests.

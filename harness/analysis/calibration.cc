@@ -7,6 +7,7 @@
 #include <limits>
 #include <utility>
 
+#include "harness/analysis/figure.h"
 #include "harness/base/random.h"
 
 namespace assay {
@@ -21,20 +22,16 @@ constexpr double kMostSharpness = 1 / kLowestTemperature;
 constexpr int kMostSteps = 200;
 constexpr double kLastStep = 1e-4;  // relative; Newton's method leaves about its square as the error
 
-double ratio(std::size_t part, std::size_t whole) {
-  return static_cast<double>(part) / static_cast<double>(whole);
-}
-
 double weight_of(double logit, double sharpness) { return logit == 0 ? 1 : std::exp(logit * sharpness); }
 
-struct Verdict {
+struct CheckResult {
   double confidence = 0;
   bool correct = false;
 };
 
 class ReliabilitySums {
  public:
-  Verdict add(const Forecast& forecast, double sharpness) {
+  CheckResult add(const Forecast& forecast, double sharpness) {
     double total = 0;
     double squares = 0;
     double on_label = 0;
@@ -48,24 +45,24 @@ class ReliabilitySums {
       }
     }
     brier_ += (squares + ((total - on_label) * (total - on_label))) / (total * total);
-    const Verdict verdict{1 / total, forecast.best == forecast.label};
-    const auto above = static_cast<std::size_t>(std::ceil(verdict.confidence * kReliabilityBins));
+    const CheckResult checked{1 / total, forecast.best == forecast.label};
+    const auto above = static_cast<std::size_t>(std::ceil(checked.confidence * kReliabilityBins));
     Bin& bin = bins_[std::clamp<std::size_t>(above, 1, kReliabilityBins) - 1];
     ++bin.count;
-    bin.correct += verdict.correct ? 1 : 0;
-    bin.confidence += verdict.confidence;
+    bin.correct += checked.correct ? 1 : 0;
+    bin.confidence += checked.confidence;
     ++count_;
-    return verdict;
+    return checked;
   }
 
   Reliability result() const {
     Reliability reliability{.brier = brier_ / static_cast<double>(count_)};
     for (std::size_t i = 0; i < kReliabilityBins; ++i) {
       const Bin& sums = bins_[i];
-      ReliabilityBin bin{ratio(i, kReliabilityBins), ratio(i + 1, kReliabilityBins), sums.count};
+      ReliabilityBin bin{fraction_of(i, kReliabilityBins), fraction_of(i + 1, kReliabilityBins), sums.count};
       if (sums.count > 0) {
         bin.confidence = sums.confidence / static_cast<double>(sums.count);
-        bin.accuracy = ratio(sums.correct, sums.count);
+        bin.accuracy = fraction_of(sums.correct, sums.count);
       }
       reliability.ece +=
           std::abs(static_cast<double>(sums.correct) - sums.confidence) / static_cast<double>(count_);
@@ -87,8 +84,8 @@ class ReliabilitySums {
 };
 
 // No threshold can part equal confidences, so each level takes all of a tie.
-std::vector<CoveragePoint> coverage_of(std::vector<Verdict> verdicts) {
-  std::ranges::sort(verdicts, std::greater(), &Verdict::confidence);
+std::vector<CoveragePoint> coverage_of(std::vector<CheckResult> verdicts) {
+  std::ranges::sort(verdicts, std::greater(), &CheckResult::confidence);
   std::vector<CoveragePoint> points;
   std::size_t kept = 0;
   std::size_t correct = 0;
@@ -99,10 +96,10 @@ std::vector<CoveragePoint> coverage_of(std::vector<Verdict> verdicts) {
   for (std::size_t level = 1; level <= kCoverageLevels; ++level) {
     while (kept * kCoverageLevels < level * verdicts.size() || next_is_tied())
       correct += verdicts[kept++].correct ? 1 : 0;
-    points.push_back({.level = ratio(level, kCoverageLevels),
-                      .coverage = ratio(kept, verdicts.size()),
+    points.push_back({.level = fraction_of(level, kCoverageLevels),
+                      .coverage = fraction_of(kept, verdicts.size()),
                       .threshold = verdicts[kept - 1].confidence,
-                      .accuracy = ratio(correct, kept)});
+                      .accuracy = fraction_of(correct, kept)});
   }
   return points;
 }
@@ -223,7 +220,7 @@ TemperatureFit fit_temperature(std::span<const Fold> folds) {
 
 Calibration calibration_of(std::span<const Forecast> forecasts, const Folds& folds) {
   ReliabilitySums sums;
-  std::vector<Verdict> verdicts;
+  std::vector<CheckResult> verdicts;
   verdicts.reserve(forecasts.size());
   for (const Forecast& forecast : forecasts) verdicts.push_back(sums.add(forecast, 1));
   Calibration calibration{

@@ -91,7 +91,7 @@ TEST(Comparison, CountsAreOfTheFirstRepeatAndLaterOnesThatDisagreeAreListed) {
 TEST(Comparison, AMarginIsFragileByItsOwnRunsDtype) {
   auto a = run_answering({kRight, kRight, kRight});
   auto b = run_answering({kWrong, kRight, kRight});
-  b.record.settings.execution.dtype = "float16";
+  b.record.settings.dtype = "float16";
   score_x(a.rows[0], -1, -1.25);
   score_x(b.rows[0], -1.125, -1);
   score_x(a.rows[1], -1, -1.125);
@@ -221,7 +221,7 @@ TEST(Gate, ALaterRepeatCountsAsTheFirstDoes) {
 TEST(Comparison, OneProcessorNameDoesNotMakeOneMachine) {
   auto a = run_answering({kRight});
   a.record.runner.emplace();
-  a.record.settings.execution.device = "cpu";
+  a.record.settings.device = "cpu";
   a.record.hardware = {.cpu = "EPYC", .instruction_sets = {"avx2"}, .usable_cores = 2, .gpus = {{"H100"}}};
   const auto is_marked = [&](const auto& change) {
     auto b = a;
@@ -230,7 +230,7 @@ TEST(Comparison, OneProcessorNameDoesNotMakeOneMachine) {
   };
   EXPECT_TRUE(is_marked([](RunRecord& record) { record.hardware.instruction_sets.emplace_back("avx512f"); }));
   EXPECT_TRUE(is_marked([](RunRecord& record) { record.hardware.usable_cores = 8; }));
-  EXPECT_TRUE(is_marked([](RunRecord& record) { record.settings.execution.device = "cuda:0"; }));
+  EXPECT_TRUE(is_marked([](RunRecord& record) { record.settings.device = "cuda:0"; }));
   EXPECT_TRUE(
       is_marked([](RunRecord& record) { record.route.definition = {{"url", "http://gpu7.example:80"}}; }));
   EXPECT_FALSE(

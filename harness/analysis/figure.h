@@ -11,6 +11,10 @@
 
 namespace assay {
 
+inline double fraction_of(std::size_t part, std::size_t whole) {
+  return static_cast<double>(part) / static_cast<double>(whole);
+}
+
 enum class Caveat : char { kTokenLimit, kFailures, kRetries, kCacheHits, kOtherHardware, kSeparateRuns };
 
 struct CaveatSpec {

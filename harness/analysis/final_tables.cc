@@ -23,10 +23,8 @@ std::string name_of(const RunRecord& record) { return record.suite.name + "/" + 
 
 auto order_of(const Run* run) {
   const RunRecord& record = run->record;
-  const Execution& execution = record.settings.execution;
-  return std::tie(record.suite.name, record.model.name, record.label, execution.dtype, execution.attention,
-                  execution.kernels, record.settings.candidate_encoding, execution.prefix_cache,
-                  record.settings.concurrency, record.name);
+  return std::tuple(record.suite.name, record.model.name, record.label, final_key_of(record.settings),
+                    record.settings.concurrency, record.name);
 }
 
 // A runner of the same checkout adds nothing to the harness's list, so the id does not depend on the route.

@@ -6,7 +6,7 @@
 #include <unordered_set>
 
 #include "harness/suite/case_media.h"
-#include "harness/suite/near_copy.h"
+#include "harness/table/near_copy.h"
 
 namespace assay {
 

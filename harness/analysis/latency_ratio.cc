@@ -30,7 +30,7 @@ bool hit_token_limit(const Row& row) { return row.finish_reason == "length"; }
 int retries_of(const Row& row) { return row.server ? row.server->retries : 0; }
 
 bool hit_unwanted_cache(const Run& run, const Row& row) {
-  return !run.record.settings.execution.prefix_cache && row.server && row.server->cached_tokens > 0;
+  return !run.record.settings.prefix_cache && row.server && row.server->cached_tokens > 0;
 }
 
 Caveats caveats_of(const Run& run, const RowRefs& rows) {

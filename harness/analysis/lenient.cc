@@ -42,7 +42,7 @@ std::string with_integers_quoted(std::string_view json) {
 }
 
 // Null if there is no such member.
-const Json& member_of(const Json& object, const std::string& name) {
+const Json& member_or_null(const Json& object, const std::string& name) {
   static const Json kAbsent;
   const auto found = object.find(name);
   return found == object.end() ? kAbsent : *found;
@@ -52,15 +52,15 @@ const Json& member_of(const Json& object, const std::string& name) {
 void take_strings(Json& answer, const Json& quoted, const Json& expected, const Json& schema) {
   if (answer.is_object()) {
     for (auto& [name, value] : answer.get_ref<Json::object_t&>()) {
-      take_strings(value, quoted.at(name), member_of(expected, name),
-                   member_of(member_of(schema, "properties"), name));
+      take_strings(value, quoted.at(name), member_or_null(expected, name),
+                   member_or_null(member_or_null(schema, "properties"), name));
     }
   } else if (answer.is_array()) {
     for (std::size_t i = 0; i < answer.size(); ++i) {
       take_strings(answer[i], quoted[i], expected.is_array() && i < expected.size() ? expected[i] : Json(),
-                   member_of(schema, "items"));
+                   member_or_null(schema, "items"));
     }
-  } else if (expected.is_null() ? member_of(schema, "type") == "string" : expected.is_string()) {
+  } else if (expected.is_null() ? member_or_null(schema, "type") == "string" : expected.is_string()) {
     answer = quoted;
   }
 }

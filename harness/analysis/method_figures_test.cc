@@ -99,7 +99,7 @@ TEST(MethodFigures, ACacheThatWasAskedForIsNoCaveat) {
   auto run = two_methods(1);
   run.rows.back().server = ServerExchange{.cached_tokens = 5};
   EXPECT_THAT(last_method(run).speedup.caveats.codes(), ElementsAre("cache-hits"));
-  run.record.settings.execution.prefix_cache = true;
+  run.record.settings.prefix_cache = true;
   EXPECT_TRUE(last_method(run).speedup.caveats.empty());
 }
 

@@ -6,6 +6,7 @@
 #include <span>
 #include <utility>
 
+#include "harness/analysis/figure.h"
 #include "harness/analysis/graded_answers.h"
 #include "harness/analysis/intervals.h"
 #include "harness/analysis/probabilities.h"
@@ -17,10 +18,6 @@ namespace {
 
 // Whose choice: the method's own, or a normalisation's.
 using Choice = std::optional<Label> GradedAnswer::*;
-
-double ratio(std::size_t part, std::size_t whole) {
-  return static_cast<double>(part) / static_cast<double>(whole);
-}
 
 double median(std::vector<double> values) {
   const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
@@ -58,7 +55,7 @@ double macro_f1(const GradedField& field, Choice choice) {
   double classes = 0;
   for (std::size_t i = 0; i < mentions.size(); ++i) {
     if (mentions[i] == 0) continue;
-    sum += ratio(2 * right[i], mentions[i]);
+    sum += fraction_of(2 * right[i], mentions[i]);
     classes += 1;
   }
   return sum / classes;
@@ -140,7 +137,7 @@ std::optional<Alternative> alternative_of(std::span<const GradedField> fields, C
       alternative.wrong_to_correct += other == answer.expected ? 1 : 0;
     }
   }
-  alternative.accuracy = ratio(right, answers);
+  alternative.accuracy = fraction_of(right, answers);
   alternative.macro_f1 = mean_macro_f1(fields, choice);
   return alternative;
 }
@@ -213,7 +210,7 @@ FieldQuality pooled(std::span<const GradedField> fields, const Folds& folds) {
   }
   quality.accuracy = estimate_accuracy(cases.take());
   if (std::ranges::all_of(fields, has_floor)) {
-    quality.floor = ratio(majority, quality.answers);
+    quality.floor = fraction_of(majority, quality.answers);
     quality.over_floor = estimate_lead(tallies);
   } else {
     quality.over_floor.reason = "a field with one distinct case has no floor";

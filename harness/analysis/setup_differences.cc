@@ -69,13 +69,9 @@ Facts route_facts(const RouteRecord& route) {
 }
 
 Facts settings_facts(const RunSettings& settings) {
-  Facts facts = members_of({{"methods", settings.methods},
-                            {"candidate_encoding", settings.candidate_encoding},
-                            {"repeats", settings.repeats},
-                            {"warmups", settings.warmups},
-                            {"concurrency", settings.concurrency}});
-  add_members(Json(settings.execution), facts);
-  return facts;
+  Json json = settings;
+  json.erase("model");  // it has an area of its own
+  return members_of(json);
 }
 
 Facts suite_facts(const Suite& suite) {

@@ -15,7 +15,7 @@ namespace assay {
 namespace {
 
 // Of one method's measured rows.
-struct Tally {
+struct MethodTally {
   std::size_t n = 0;
   std::size_t errors = 0;
   std::size_t at_token_limit = 0;
@@ -50,7 +50,7 @@ std::optional<double> share(std::size_t part, std::size_t whole) {
 }
 
 // `tallies` has one entry for each method.
-Json methods_to_json(const std::vector<std::string>& methods, std::vector<Tally>& tallies) {
+Json methods_to_json(const std::vector<std::string>& methods, std::vector<MethodTally>& tallies) {
   std::optional<double> baseline_ms;
   for (std::size_t i = 0; i < methods.size(); ++i) {
     std::ranges::sort(tallies[i].latencies);
@@ -58,7 +58,7 @@ Json methods_to_json(const std::vector<std::string>& methods, std::vector<Tally>
   }
   Json json = Json::object();
   for (std::size_t i = 0; i < methods.size(); ++i) {
-    const Tally& tally = tallies[i];
+    const MethodTally& tally = tallies[i];
     const std::optional<double> mean_ms = mean_of_sorted(tally.latencies);
     const bool has_speedup = methods[i] != "baseline" && baseline_ms && mean_ms > 0.0;
     json[methods[i]] = {
@@ -81,13 +81,14 @@ Json methods_to_json(const std::vector<std::string>& methods, std::vector<Tally>
   return json;
 }
 
-std::vector<std::string> warnings_for(const Run& run, const std::vector<Tally>& tallies, bool has_speedup) {
+std::vector<std::string> warnings_for(const Run& run, const std::vector<MethodTally>& tallies,
+                                      bool has_speedup) {
   const std::vector<std::string> methods = run.suite.methods();
   std::vector<std::string> warnings;
   auto failed_warmups = static_cast<std::size_t>(
       std::ranges::count_if(run.rows, [](const Row& row) { return row.error.has_value(); }));
   for (std::size_t i = 0; i < methods.size(); ++i) {
-    const Tally& tally = tallies[i];
+    const MethodTally& tally = tallies[i];
     failed_warmups -= tally.errors;
     if (tally.errors > 0) {
       warnings.push_back(fmt::format("{}: {} of {} failed; they count as wrong answers and have no latency",
@@ -109,8 +110,8 @@ std::vector<std::string> warnings_for(const Run& run, const std::vector<Tally>& 
 
 Json summary_v1(const Run& run) {
   const std::vector<std::string> methods = run.suite.methods();
-  std::vector<Tally> pooled(methods.size());
-  std::unordered_map<std::string_view, std::vector<Tally>> by_case;
+  std::vector<MethodTally> pooled(methods.size());
+  std::unordered_map<std::string_view, std::vector<MethodTally>> by_case;
   if (run.suite.report_by_case) {
     for (const Case& item : run.suite.cases) by_case[item.id].resize(methods.size());
   }

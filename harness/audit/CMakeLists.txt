@@ -1,1 +1,1 @@
-assay_folder(audit LINK assay_render)
+assay_folder(audit OPTIMISE 1 LINK assay_render)

@@ -47,7 +47,7 @@ class Audit {
   }
 
   AuditReport finish() {
-    report_.verdict = findings_.verdict();
+    report_.checked = findings_.result();
     return report_;
   }
 
@@ -86,7 +86,7 @@ AuditReport audit(const AuditOptions& options) {
 }
 
 std::string closing_line(const AuditReport& report) {
-  const bool passed = report.verdict.failures.empty();
+  const bool passed = report.checked.failures.empty();
   if (passed && report.runs == 0) return "audit: there are no runs in exploratory/ or final/\n";
   return fmt::format("audit {}: checked {} with {} (hashes, schedule, grades, summary), {}, and {}\n",
                      passed ? "passed" : "FAILED", counted(report.runs, "run"), counted(report.rows, "row"),

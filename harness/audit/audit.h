@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/render/verdict.h"
+#include "harness/base/check_result.h"
 
 namespace assay {
 
@@ -20,7 +20,7 @@ struct AuditOptions {
 };
 
 struct AuditReport {
-  Verdict verdict;
+  CheckResult checked;
   std::size_t runs = 0;
   std::size_t rows = 0;
   std::size_t runs_with_weights = 0;  // those whose weights were at hand

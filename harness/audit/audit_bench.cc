@@ -14,8 +14,8 @@ void time_audit(benchmark::State& state, std::int64_t cases) {
   long_run::write_run(root.path(), static_cast<std::size_t>(cases), static_cast<int>(rows / (2 * cases)));
   for ([[maybe_unused]] const auto pass : state) {
     const AuditReport report = audit({.root = root.path()});
-    if (!report.verdict.failures.empty()) {
-      state.SkipWithError(report.verdict.failures.front());
+    if (!report.checked.failures.empty()) {
+      state.SkipWithError(report.checked.failures.front());
       return;
     }
   }

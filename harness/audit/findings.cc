@@ -18,8 +18,8 @@ void Findings::note(std::string_view kind, const std::filesystem::path& file, st
   shown_.notes.push_back(fmt::format("{}: {}", file.string(), what));
 }
 
-Verdict Findings::verdict() const {
-  Verdict all = shown_;
+CheckResult Findings::result() const {
+  CheckResult all = shown_;
   for (const auto& [key, count] : failures_) {
     if (count <= kShownOfAKind) continue;
     all.failures.push_back(fmt::format("{}: more {}, {} in all", key.first, key.second, count));

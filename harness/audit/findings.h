@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "harness/render/verdict.h"
+#include "harness/base/check_result.h"
 
 namespace assay {
 
@@ -22,10 +22,10 @@ class Findings {
   void note(std::string_view kind, const std::filesystem::path& file, std::string_view what);
 
   std::size_t failure_count() const { return failure_count_; }
-  Verdict verdict() const;
+  CheckResult result() const;
 
  private:
-  Verdict shown_;
+  CheckResult shown_;
   std::size_t failure_count_ = 0;
   std::map<std::pair<std::string, std::string>, std::size_t> failures_;  // by folder and kind
   std::map<std::string, std::size_t> notes_;                             // by kind

@@ -6,9 +6,9 @@
 #include "harness/analysis/summary.h"
 #include "harness/base/files.h"
 #include "harness/base/random.h"
-#include "harness/measure/schedule.h"
 #include "harness/provenance/sha256.h"
 #include "harness/record/run_writer.h"
+#include "harness/record/schedule.h"
 #include "harness/suite/method.h"
 #include "harness/suite/suite_file.h"
 #include "harness/text/fields.h"
@@ -21,12 +21,11 @@ inline RunRecord record_for(std::size_t cases, int repeats) {
   return {.name = "run",
           .label = "bench",
           .suite = {.name = "tickets", .cases = cases, .repeats = repeats, .warmups = 2},
-          .settings = {.model = std::string(kModelPlaceholder),
-                       .execution = {.device = "cpu", .dtype = "float32", .threads = 2},
-                       .methods = {"baseline", "constrained"},
-                       .candidate_encoding = "joint",
-                       .repeats = repeats,
-                       .warmups = 2},
+          .settings = RunSettings(Settings{.model = std::string(kModelPlaceholder),
+                                           .device = "cpu",
+                                           .dtype = "float32",
+                                           .threads = 2,
+                                           .repeats = repeats}),
           .model = {.name = "model", .context_length = 8192, .end_tokens = {kEndToken}},
           .sittings = {Sitting{.device_checks = {{"logits are finite", true, 0, 0}}}},
           .runner = ProgramRecord()};
@@ -46,7 +45,7 @@ inline Suite suite_for(const RunRecord& record) {
          {"expected", {{"topic", "billing"}, {"device", "phone"}, {"urgent", true}}}});
   }
   Suite suite = read_inlined_suite(json, "the benchmark's suite");
-  suite.settings = settings_of(record.settings);
+  suite.settings = choices_of(record.settings);
   return suite;
 }
 

@@ -73,6 +73,7 @@ const FileDigests& WeightsCheck::cached_files(const ModelRecord& model, Findings
 }
 
 bool WeightsCheck::check(const Run& run, Findings& findings) {
+  if (std::ranges::none_of(run.suite.methods(), needs_model)) return false;
   const ModelRecord& model = run.record.model;
   const FileDigests& at_hand = given_ ? *given_ : cached_files(model, findings);
   bool compared = false;

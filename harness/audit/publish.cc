@@ -38,7 +38,7 @@ Publication publish_tables(const PublishOptions& options) {
   for (const fs::path& folder : survey_runs(options.root, true, findings)) {
     if (std::optional<Run> run = auditor.audit(folder)) finals.push_back(std::move(*run));
   }
-  if (findings.failure_count() > 0) return {.verdict = findings.verdict(), .refused = true};
+  if (findings.failure_count() > 0) return {.checked = findings.result(), .refused = true};
 
   const FinalTables tables = make_final_tables(finals);
   const std::vector<TableFile> due = table_files(tables);
@@ -49,7 +49,7 @@ Publication publish_tables(const PublishOptions& options) {
     write(options.root, due, findings);
   }
   for (const std::string& flag : tables.flags) findings.note("flags", folder / kMarkdownTablesFile, flag);
-  Publication publication{.verdict = findings.verdict(),
+  Publication publication{.checked = findings.result(),
                           .current_runs = tables.runs.size(),
                           .superseded_runs = tables.superseded.size()};
   for (const TableFile& file : due) publication.files.push_back(folder / file.name);

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "harness/render/verdict.h"
+#include "harness/base/check_result.h"
 
 namespace assay {
 
@@ -16,7 +16,7 @@ struct PublishOptions {
 };
 
 struct Publication {
-  Verdict verdict;
+  CheckResult checked;
   bool refused = false;  // a run failed its audit
   std::size_t current_runs = 0;
   std::size_t superseded_runs = 0;

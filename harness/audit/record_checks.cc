@@ -8,7 +8,7 @@
 #include "harness/base/strings.h"
 #include "harness/record/finals.h"
 #include "harness/record/run_place.h"
-#include "harness/suite/each_setting.h"
+#include "harness/suite/settings.h"
 
 namespace assay {
 namespace {
@@ -25,10 +25,10 @@ void check_against_suite(const Run& run, Findings& findings) {
                   fmt::format("its {} is {}, and that of suite.json is {}", key,
                               abbreviate(dump_spaced(recorded), 80), abbreviate(dump_spaced(in_suite), 80)));
   };
-  const Settings recorded = settings_of(run.record.settings);
+  const Settings recorded = choices_of(run.record.settings);
   compare("suite name", run.record.suite.name, run.suite.name);
-  for_each_setting(
-      [&](const char* key, auto member) { compare(key, recorded.*member, run.suite.settings.*member); });
+  for_each_setting([&](const SettingSpec& spec, const auto&... values) { compare(spec.key, values...); },
+                   recorded, run.suite.settings);
 }
 
 void check_place(const Run& run, const Place& place, Findings& findings) {

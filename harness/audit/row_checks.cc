@@ -114,6 +114,7 @@ class RowChecker {
   bool on_a_runner() const { return run_->record.runner.has_value(); }
 
   Fault input_fault(const Row& row, SeenCase& seen) const {
+    if (!needs_model(row.method)) return std::nullopt;
     const bool has_media = !seen.item->media.empty();
     if (row.media_sha256.has_value() != has_media) {
       return has_media ? "it lacks media_sha256" : "it has a media_sha256, and its case has no media";
@@ -146,7 +147,19 @@ class RowChecker {
       if (row.text.empty() && !row.tokens && row.scores.empty()) return std::nullopt;
       return "a failed request has no answer, and this one has";
     }
-    if (is_scoring(row.method)) return scoring_fault(row, item);
+    switch (spec_of(row.method).evidence) {
+      case Evidence::kTokens:
+        return generation_fault(row, item);
+      case Evidence::kScores:
+        return scoring_fault(row, item);
+      case Evidence::kTextAlone:
+        break;
+    }
+    return row.tokens || !row.scores.empty() ? Fault("its method gives neither tokens nor scores")
+                                             : std::nullopt;
+  }
+
+  Fault generation_fault(const Row& row, const Case& item) {
     if (!row.scores.empty()) return "a generated answer has scores";
     if (!row.tokens) return on_a_runner() ? Fault("it lacks its tokens") : std::nullopt;
     if (Fault fault = ending_fault(row, *row.tokens)) return fault;

@@ -13,9 +13,9 @@
 #include "harness/base/files.h"
 #include "harness/base/interrupt.h"
 #include "harness/base/strings.h"
-#include "harness/measure/schedule.h"
 #include "harness/record/finals.h"
 #include "harness/record/run_place.h"
+#include "harness/record/schedule.h"
 
 namespace assay {
 namespace {

@@ -34,7 +34,7 @@ TEST_F(StoredTables, AnOlderVersionCannotBeCheckedAndFails) {
   store(1);
   EXPECT_EQ(check_as_version(2), TablesState::kOlder);
   EXPECT_EQ(findings.failure_count(), 3U);
-  EXPECT_THAT(findings.verdict().failures, testing::Each(HasSubstr("were not checked; regenerate")));
+  EXPECT_THAT(findings.result().failures, testing::Each(HasSubstr("were not checked; regenerate")));
 }
 
 TEST_F(StoredTables, AVersionThatNeverExistedIsAnEdit) {
@@ -47,13 +47,13 @@ TEST_F(StoredTables, OneFileCannotBeOlderThanTheOthers) {
   store(2);
   folder.write(kMarkdownTablesFile, files_of_version(1).front().text);
   EXPECT_EQ(check_as_version(2), TablesState::kCompared);
-  EXPECT_THAT(findings.verdict().failures, ElementsAre(HasSubstr("TABLES.md")));
+  EXPECT_THAT(findings.result().failures, ElementsAre(HasSubstr("TABLES.md")));
 }
 
 TEST_F(StoredTables, ANewerVersionAsksForAnUpdate) {
   store(3);
   check_as_version(2);
-  EXPECT_THAT(findings.verdict().failures, testing::Each(HasSubstr("update assay")));
+  EXPECT_THAT(findings.result().failures, testing::Each(HasSubstr("update assay")));
   EXPECT_EQ(findings.failure_count(), 3U);
 }
 

@@ -201,6 +201,10 @@ std::string dump_indented(const Json& value) {
   return value.dump(2, ' ', false, Json::error_handler_t::replace);
 }
 
+std::string plain_text(const Json& value) {
+  return value.is_string() ? value.get<std::string>() : dump_compact(value);
+}
+
 bool same_value(const Json& a, const Json& b) {
   if (a.is_number() && b.is_number() && a.type() != b.type()) return whole_value(a) == whole_value(b);
   if (a.is_array() && b.is_array()) return std::ranges::equal(a, b, same_value);

@@ -27,6 +27,9 @@ std::string dump_compact(const Json& value);   // {"a":[1,2]}
 std::string dump_spaced(const Json& value);    // {"a": [1, 2]}
 std::string dump_indented(const Json& value);  // two spaces a level, no final newline
 
+// A string as it is, and anything else as compact JSON.
+std::string plain_text(const Json& value);
+
 // Equal type and value. 1 and 1.0 are the same number, and the order of an object's keys does not count.
 bool same_value(const Json& a, const Json& b);
 

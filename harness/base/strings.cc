@@ -123,4 +123,9 @@ std::optional<std::string> environment_variable(const char* name) {
   return value;
 }
 
+std::string in_words(const std::vector<std::string>& items, std::string_view conjunction) {
+  if (items.size() < 2) return items.empty() ? "" : items.front();
+  return fmt::format("{} {} {}", fmt::join(items.begin(), items.end() - 1, ", "), conjunction, items.back());
+}
+
 }  // namespace assay

@@ -7,6 +7,8 @@
 
 namespace assay {
 
+inline constexpr std::size_t kNowhere = std::string_view::npos;
+
 std::string_view trim(std::string_view text);
 std::string_view without_byte_order_mark(std::string_view text);
 std::string to_lower(std::string_view text);  // ASCII letters only
@@ -35,5 +37,8 @@ std::string suggestion_or_list(std::string_view word, const std::vector<std::str
 
 // Nothing if the variable is unset or empty.
 std::optional<std::string> environment_variable(const char* name);
+
+// "a, b or c", with `conjunction` before the last.
+std::string in_words(const std::vector<std::string>& items, std::string_view conjunction);
 
 }  // namespace assay

@@ -1,1 +1,1 @@
-assay_folder(campaign LINK assay_audit assay_measure)
+assay_folder(campaign OPTIMISE 0 LINK assay_audit assay_measure)

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "harness/record/run.h"
-#include "harness/route/far_names.h"
+#include "harness/route/remote/far_names.h"
 
 namespace assay {
 

@@ -3,12 +3,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <type_traits>
-
 #include "harness/base/files.h"
 #include "harness/base/strings.h"
-#include "harness/route/runner_mark.h"
-#include "harness/suite/each_setting.h"
+#include "harness/route/remote/runner_mark.h"
+#include "harness/suite/settings.h"
 
 namespace assay {
 
@@ -19,19 +17,18 @@ Command cell_command(const Campaign& campaign, const Cell& cell, const CampaignO
                                      "--cell", std::string(cell_hash(cell.id))});
   if (options.is_final) arguments.emplace_back("--final");
   if (options.supersede) arguments.push_back("--supersede=" + *options.supersede);
-  for_each_setting([&](const char* key, auto member) {
-    const auto& value = options.flags.*member;
-    if (!value) return;
-    using Value = std::remove_cvref_t<decltype(*value)>;
+  const Json choices = choices_to_json(options.flags);
+  for (const auto& [key, value] : choices.items()) {
     const std::string flag = replace_all(key, "_", "-");
-    if constexpr (std::is_same_v<Value, bool>) {
-      arguments.push_back((*value ? "--" : "--no-") + flag);
-    } else if constexpr (std::is_same_v<Value, std::vector<std::string>>) {
-      arguments.push_back(fmt::format("--{}={}", flag, fmt::join(*value, ",")));
+    if (value.is_boolean()) {
+      arguments.push_back((value == true ? "--" : "--no-") + flag);
+    } else if (value.is_array()) {
+      arguments.push_back(
+          fmt::format("--{}={}", flag, fmt::join(value.get<std::vector<std::string>>(), ",")));
     } else {
-      arguments.push_back(fmt::format("--{}={}", flag, *value));
+      arguments.push_back(fmt::format("--{}={}", flag, plain_text(value)));
     }
-  });
+  }
   return {.argv = arguments, .folder = fs::current_path()};
 }
 

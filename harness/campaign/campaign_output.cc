@@ -9,8 +9,9 @@
 #include "harness/analysis/comparison_json.h"
 #include "harness/base/files.h"
 #include "harness/base/strings.h"
+#include "harness/render/check_text.h"
 #include "harness/render/diff_text.h"
-#include "harness/render/table.h"
+#include "harness/render/grid.h"
 
 namespace assay {
 namespace {
@@ -20,7 +21,7 @@ constexpr std::size_t kMostNamed = 10;
 std::string render_cells(const std::string& name, const std::vector<CellRecord>& cells) {
   const bool has_jobs =
       std::ranges::any_of(cells, [](const CellRecord& cell) { return !cell.job_ids.empty(); });
-  Table table{.columns = {{"suite"}, {"model"}, {"route"}, {"state"}, {"run"}}};
+  Grid table{.columns = {{"suite"}, {"model"}, {"route"}, {"state"}, {"run"}}};
   if (has_jobs) table.columns.push_back({"job"});
   std::map<std::string_view, std::size_t> counts;
   std::string remarks;
@@ -80,8 +81,8 @@ Json campaign_to_json(const std::string& name, const CampaignOutcome& outcome, c
           {"clean_up", outcome.clean_up},
           {"diffs", diffs},
           {"tables", conclusion.tables},
-          {"failures", conclusion.verdict.failures},
-          {"notes", conclusion.verdict.notes}};
+          {"failures", conclusion.checked.failures},
+          {"notes", conclusion.checked.notes}};
 }
 
 std::string render_campaign(const std::string& name, const CampaignOutcome& outcome,
@@ -93,7 +94,7 @@ std::string render_campaign(const std::string& name, const CampaignOutcome& outc
   }
   text += render_cells(name, outcome.cells);
   if (outcome.clean_up) text += render_clean_up(*outcome.clean_up);
-  text += render_verdict(conclusion.verdict);
+  text += render_check_result(conclusion.checked);
   if (!conclusion.tables.empty())
     text += printable(fmt::format("wrote {}", fmt::join(conclusion.tables, ", "))) + '\n';
   return text;

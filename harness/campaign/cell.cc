@@ -14,7 +14,7 @@
 #include "harness/campaign/axes.h"
 #include "harness/hub/model_source.h"
 #include "harness/provenance/sha256.h"
-#include "harness/suite/each_setting.h"
+#include "harness/suite/settings.h"
 
 namespace assay {
 namespace {
@@ -155,9 +155,7 @@ class Planner {
                      {"final", is_final_},
                      {"suite", suite.sha256},
                      {"route", route.sha256}};
-    for_each_setting([&](const char* key, auto member) {
-      if (const auto& value = settings.*member) identity[key] = *value;
-    });
+    identity.update(choices_to_json(settings));
     return sha256(dump_compact(identity)).substr(0, kHashDigits);
   }
 

@@ -13,17 +13,17 @@
 namespace assay {
 namespace {
 
-RouteDiff diff_routes(const std::vector<const CellRecord*>& cells, Verdict& verdict) {
+RouteDiff diff_routes(const std::vector<const CellRecord*>& cells, CheckResult& checked) {
   RouteDiff diff{cells.front()->suite, cells.front()->model};
   const auto note = [&](std::string_view why) {
-    verdict.notes.push_back(fmt::format("{} / {}: not compared: {}", diff.suite, diff.model, why));
+    checked.notes.push_back(fmt::format("{} / {}: not compared: {}", diff.suite, diff.model, why));
   };
   std::vector<Run> runs;
   for (const CellRecord* cell : cells) {
     try {
       runs.push_back(read_run(cell->run.value_or("")));
     } catch (const InputError& error) {
-      verdict.failures.push_back(
+      checked.failures.push_back(
           fmt::format("{} / {} / {}: {}", cell->suite, cell->model, cell->route, error.what()));
     }
   }
@@ -42,7 +42,7 @@ RouteDiff diff_routes(const std::vector<const CellRecord*>& cells, Verdict& verd
   return diff;
 }
 
-std::vector<RouteDiff> diff_all(std::span<const CellRecord> cells, Verdict& verdict) {
+std::vector<RouteDiff> diff_all(std::span<const CellRecord> cells, CheckResult& checked) {
   std::vector<std::vector<const CellRecord*>> groups;
   for (const CellRecord& cell : cells) {
     if (cell.state != CellState::kComplete) continue;
@@ -55,7 +55,7 @@ std::vector<RouteDiff> diff_all(std::span<const CellRecord> cells, Verdict& verd
   std::vector<RouteDiff> diffs;
   for (const std::vector<const CellRecord*>& group : groups) {
     if (group.size() < 2) continue;
-    if (RouteDiff diff = diff_routes(group, verdict); !diff.comparisons.empty())
+    if (RouteDiff diff = diff_routes(group, checked); !diff.comparisons.empty())
       diffs.push_back(std::move(diff));
   }
   return diffs;
@@ -65,15 +65,15 @@ std::vector<RouteDiff> diff_all(std::span<const CellRecord> cells, Verdict& verd
 
 Conclusion conclude(std::span<const CellRecord> cells, const CampaignOptions& options) {
   Conclusion conclusion;
-  Verdict& verdict = conclusion.verdict;
-  conclusion.diffs = diff_all(cells, verdict);
+  CheckResult& checked = conclusion.checked;
+  conclusion.diffs = diff_all(cells, checked);
   if (!options.is_final) return conclusion;
   const Publication publication = publish_tables({options.root, assay_home()});
   conclusion.tables.assign(publication.files.begin(), publication.files.end());
-  std::ranges::copy(publication.verdict.notes, std::back_inserter(verdict.notes));
-  std::ranges::copy(publication.verdict.failures, std::back_inserter(verdict.failures));
+  std::ranges::copy(publication.checked.notes, std::back_inserter(checked.notes));
+  std::ranges::copy(publication.checked.failures, std::back_inserter(checked.failures));
   if (publication.refused) {
-    verdict.failures.emplace_back("the tables were not written: a final run fails its audit");
+    checked.failures.emplace_back("the tables were not written: a final run fails its audit");
   }
   return conclusion;
 }

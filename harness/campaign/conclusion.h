@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "harness/analysis/comparison.h"
+#include "harness/base/check_result.h"
 #include "harness/campaign/campaign_options.h"
 #include "harness/campaign/campaign_record.h"
-#include "harness/render/verdict.h"
 
 namespace assay {
 
@@ -21,7 +21,7 @@ struct RouteDiff {
 struct Conclusion {
   std::vector<RouteDiff> diffs;
   std::vector<std::string> tables;  // the files that were written
-  Verdict verdict;
+  CheckResult checked;
 };
 
 // Compares the routes of each suite and model, and writes the tables if the campaign is final. `cells` are

@@ -19,8 +19,8 @@
 #include "harness/campaign/model_changes.h"
 #include "harness/campaign/route_checks.h"
 #include "harness/campaign/slurm_executor.h"
-#include "harness/route/far_side.h"
-#include "harness/route/runner_mark.h"
+#include "harness/route/remote/runner_mark.h"
+#include "harness/route/runner/far_side.h"
 
 namespace assay {
 namespace {

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "harness/base/errors.h"
+#include "harness/base/observer.h"
 #include "harness/campaign/campaign_options.h"
 #include "harness/campaign/campaign_record.h"
-#include "harness/measure/observer.h"
 
 namespace assay {
 

@@ -5,7 +5,7 @@
 #include <ranges>
 #include <set>
 
-#include "harness/route/runner_mark.h"
+#include "harness/route/remote/runner_mark.h"
 
 namespace assay {
 

@@ -14,8 +14,8 @@
 #include "harness/hub/model_name.h"
 #include "harness/hub/model_source.h"
 #include "harness/provenance/model_files.h"
-#include "harness/route/route_host.h"
-#include "harness/route/served_weights.h"
+#include "harness/route/http/served_weights.h"
+#include "harness/route/remote/route_host.h"
 #include "harness/text/model_text.h"
 
 namespace assay {

@@ -15,10 +15,10 @@
 #include "harness/measure/model_check.h"
 #include "harness/provenance/model_files.h"
 #include "harness/record/run.h"
-#include "harness/route/far_side.h"
+#include "harness/route/http/served_weights.h"
+#include "harness/route/remote/route_host.h"
 #include "harness/route/route.h"
-#include "harness/route/route_host.h"
-#include "harness/route/served_weights.h"
+#include "harness/route/runner/far_side.h"
 
 namespace assay {
 namespace {

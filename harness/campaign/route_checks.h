@@ -7,9 +7,9 @@
 #include <span>
 #include <string>
 
+#include "harness/base/observer.h"
 #include "harness/campaign/campaign_folder.h"
 #include "harness/campaign/cell.h"
-#include "harness/measure/observer.h"
 
 namespace assay {
 

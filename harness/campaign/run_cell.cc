@@ -16,7 +16,7 @@
 #include "harness/measure/resume.h"
 #include "harness/measure/same_setup.h"
 #include "harness/record/run_list.h"
-#include "harness/route/far_side.h"
+#include "harness/route/runner/far_side.h"
 
 namespace assay {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <filesystem>
 
+#include "harness/base/observer.h"
 #include "harness/campaign/campaign_options.h"
-#include "harness/measure/observer.h"
 
 namespace assay {
 

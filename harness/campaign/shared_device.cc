@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "harness/route/prefix.h"
-#include "harness/route/route_host.h"
+#include "harness/route/remote/prefix.h"
+#include "harness/route/remote/route_host.h"
 
 namespace assay {
 namespace {

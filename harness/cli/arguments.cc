@@ -11,14 +11,14 @@ namespace assay {
 namespace {
 
 // The parser would take an empty value for an absent one.
-CLI::Option* add_optional(CLI::App& parser, const char* name, std::optional<std::string>& value,
-                          const char* help) {
+CLI::Option* add_optional(CLI::App& parser, const std::string& name, std::optional<std::string>& value,
+                          const std::string& help) {
   return parser.add_option_function<std::string>(
       name, [&value](const std::string& given) { value = given; }, help);
 }
 
 // The parser's own conversion reads 1,2,4 as 124 and 010 as 8.
-int read_number(const char* name, const std::string& text, int least, int most) {
+int read_number(const std::string& name, const std::string& text, int least, int most) {
   int number = 0;
   std::from_chars(text.data(), text.data() + text.size(), number);
   if (text == std::to_string(number) && number >= least && number <= most) return number;
@@ -57,39 +57,42 @@ void add_common_options(CLI::App& parser, std::string& root, bool& json) {
 
 }  // namespace
 
-void Arguments::positional(const char* name, std::string& value, const char* help) {
+void Arguments::positional(const std::string& name, std::string& value, const std::string& help) {
   parser_->add_option(name, value, help)->required()->type_name("");
 }
 
-void Arguments::positional(const char* name, std::optional<std::string>& value, const char* help) {
+void Arguments::positional(const std::string& name, std::optional<std::string>& value,
+                           const std::string& help) {
   add_optional(*parser_, name, value, help)->type_name("");
 }
 
-void Arguments::positionals(const char* name, std::vector<std::string>& values, const char* help) {
+void Arguments::positionals(const std::string& name, std::vector<std::string>& values,
+                            const std::string& help) {
   parser_->add_option(name, values, help)->type_name("");
 }
 
-void Arguments::option(const char* name, const char* value_name, std::optional<std::string>& value,
-                       const char* help) {
+void Arguments::option(const std::string& name, const char* value_name, std::optional<std::string>& value,
+                       const std::string& help) {
   add_optional(*parser_, name, value, help)->type_name(value_name);
 }
 
-void Arguments::choice(const char* name, std::optional<std::string>& value,
-                       std::span<const std::string_view> allowed, const char* help) {
+void Arguments::choice(const std::string& name, std::optional<std::string>& value,
+                       std::span<const std::string_view> allowed, const std::string& help) {
   add_optional(*parser_, name, value, help)
       ->type_name(fmt::to_string(fmt::join(allowed, "|")))
       ->check(CLI::IsMember(std::vector<std::string>(allowed.begin(), allowed.end())).description(""));
 }
 
-void Arguments::number(const char* name, std::optional<int>& value, int least, int most, const char* help) {
+void Arguments::number(const std::string& name, std::optional<int>& value, int least, int most,
+                       const std::string& help) {
   const auto read = [&value, name, least, most](const std::string& given) {
     value = read_number(name, given, least, most);
   };
   parser_->add_option_function<std::string>(name, read, help)->type_name("N");
 }
 
-void Arguments::list(const char* name, const char* value_name,
-                     std::optional<std::vector<std::string>>& values, const char* help) {
+void Arguments::list(const std::string& name, const char* value_name,
+                     std::optional<std::vector<std::string>>& values, const std::string& help) {
   const auto add_items = [&values, name](const std::string& given) {
     if (!values) values.emplace();
     for (const std::string_view item : split(given, ',')) {
@@ -100,11 +103,11 @@ void Arguments::list(const char* name, const char* value_name,
   parser_->add_option_function<std::string>(name, add_items, help)->type_name(value_name)->trigger_on_parse();
 }
 
-void Arguments::flag(const char* name, bool& value, const char* help) {
+void Arguments::flag(const std::string& name, bool& value, const std::string& help) {
   parser_->add_flag(name, value, help);
 }
 
-void Arguments::toggle(const std::string& name, std::optional<bool>& value, const char* help) {
+void Arguments::toggle(const std::string& name, std::optional<bool>& value, const std::string& help) {
   parser_->add_flag_callback("--" + name, [&value] { value = true; }, help);
   parser_
       ->add_flag_callback(
@@ -121,11 +124,15 @@ Action Arguments::subcommands(std::span<const Subcommand> commands) {
     Arguments arguments(subparser);
     actions[&subparser] = command.declare(arguments);
   }
-  return [parser = parser_, actions](const Invocation& invocation) {
+  const auto named = [parser = parser_, actions] {
     const std::vector<CLI::App*> given = parser->get_subcommands();
     if (given.empty()) throw InputError("no command was given\n\n{}", trim(parser->help()));
-    return actions.at(given.front())(invocation);
+    return actions.at(given.front());
   };
+  return {[named](const Invocation& invocation) { return named().execute(invocation); },
+          [named](const Invocation& invocation) {
+            return named().needs_runner && named().needs_runner(invocation);
+          }};
 }
 
 ExitCode dispatch(std::span<const Subcommand> commands, std::span<char*> argv) {
@@ -149,7 +156,9 @@ ExitCode dispatch(std::span<const Subcommand> commands, std::span<char*> argv) {
     throw InputError("{}; see --help", error.what());
   }
   invocation.root = root.empty() ? "." : root;
-  return action(invocation);
+  if (!environment_variable("ASSAY_ASK_PART")) return action.execute(invocation);
+  print(action.needs_runner(invocation) ? "runner\n" : "harness\n");
+  return ExitCode::kDone;
 }
 
 }  // namespace assay

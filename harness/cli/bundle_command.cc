@@ -6,14 +6,14 @@
 #include "harness/cli/commands.h"
 #include "harness/hub/bundle.h"
 #include "harness/measure/model_check.h"
+#include "harness/render/check_text.h"
 #include "harness/render/printable.h"
 #include "harness/render/progress.h"
-#include "harness/render/verdict.h"
 
 namespace assay {
 namespace {
 
-struct Flags {
+struct BundleFlags {
   std::string model;
   std::optional<std::string> out;
 };
@@ -26,7 +26,7 @@ std::string describe_bundle(const Manifest& manifest, const fs::path& folder) {
                                counted(manifest.files.size(), "file"), static_cast<double>(bytes) / 1e6));
 }
 
-ExitCode execute(const Flags& flags, const Invocation& invocation) {
+ExitCode execute_bundle(const BundleFlags& flags, const Invocation& invocation) {
   if (!flags.out) throw InputError("bundle needs --out DIR, a new or empty folder");
   const fs::path out = *flags.out;
   require_room_for_bundle(out);  // before any download
@@ -35,33 +35,33 @@ ExitCode execute(const Flags& flags, const Invocation& invocation) {
   progress.status(fmt::format("hashing and copying {}", model.local.name));
   const Manifest manifest = write_bundle(model, out);
 
-  Verdict verdict;
-  if (const auto note = note_missing_licence(out, manifest)) verdict.notes.push_back(*note);
+  CheckResult checked;
+  if (const auto note = note_missing_licence(out, manifest)) checked.notes.push_back(*note);
   if (invocation.json) {
     const Json json = {{"bundle", fs::canonical(out).string()},
                        {"model", manifest.model},
                        {"revision", manifest.revision},
                        {"files", manifest.files},
-                       {"notes", verdict.notes}};
+                       {"notes", checked.notes}};
     print(dump_indented(json) + '\n');
   } else {
-    print(render_verdict(verdict) + describe_bundle(manifest, out) + '\n');
+    print(render_check_result(checked) + describe_bundle(manifest, out) + '\n');
   }
   return ExitCode::kDone;
 }
 
-Action declare(Arguments& arguments) {
-  const auto flags = std::make_shared<Flags>();
+Action declare_bundle(Arguments& arguments) {
+  const auto flags = std::make_shared<BundleFlags>();
   arguments.positional("MODEL", flags->model, "A folder, or org/name[@revision]");
   arguments.option("--out", "DIR", flags->out, "A new or empty folder (required)");
-  return [flags](const Invocation& invocation) { return execute(*flags, invocation); };
+  return {[flags](const Invocation& invocation) { return execute_bundle(*flags, invocation); }};
 }
 
 }  // namespace
 
 Subcommand bundle_subcommand() {
   return {"bundle", "Copy a model's files byte for byte, with their manifest",
-          "assay bundle HuggingFaceTB/SmolLM2-135M-Instruct --out smollm2", declare};
+          "assay bundle HuggingFaceTB/SmolLM2-135M-Instruct --out smollm2", declare_bundle};
 }
 
 }  // namespace assay

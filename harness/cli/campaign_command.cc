@@ -9,15 +9,15 @@
 #include "harness/campaign/cell_runs.h"
 #include "harness/campaign/run_cell.h"
 #include "harness/cli/commands.h"
-#include "harness/cli/model_flags.h"
+#include "harness/cli/setting_flags.h"
+#include "harness/render/grid.h"
 #include "harness/render/progress.h"
-#include "harness/render/table.h"
-#include "harness/route/runner_mark.h"
+#include "harness/route/remote/runner_mark.h"
 
 namespace assay {
 namespace {
 
-struct Flags {
+struct CampaignFlags {
   std::string file;
   bool dry_run = false;
   std::optional<std::string> cell;
@@ -43,7 +43,7 @@ ExitCode execute_cell(const std::string& id, const Campaign& campaign, const std
   return count_failed_requests(run) > 0 ? ExitCode::kEnvironment : ExitCode::kDone;
 }
 
-ExitCode execute(const Flags& flags, const Invocation& invocation) {
+ExitCode execute_campaign(const CampaignFlags& flags, const Invocation& invocation) {
   if (flags.runner_mark) set_runner_owner(*flags.runner_mark);
   CampaignOptions options = flags.options;
   options.root = invocation.root;
@@ -62,7 +62,7 @@ ExitCode execute(const Flags& flags, const Invocation& invocation) {
                                           : conduct_campaign(campaign, cells, options, progress);
   const Conclusion conclusion =
       flags.dry_run || outcome.stopped_by ? Conclusion() : conclude(outcome.cells, options);
-  if (outcome.code == ExitCode::kDone && !conclusion.verdict.failures.empty()) {
+  if (outcome.code == ExitCode::kDone && !conclusion.checked.failures.empty()) {
     outcome.code = ExitCode::kCheckFailed;
   }
   print(invocation.json ? dump_indented(campaign_to_json(campaign.name, outcome, conclusion)) + '\n'
@@ -72,8 +72,14 @@ ExitCode execute(const Flags& flags, const Invocation& invocation) {
   return outcome.code;
 }
 
-Action declare(Arguments& arguments) {
-  const auto flags = std::make_shared<Flags>();
+bool campaign_needs_runner(const CampaignFlags& flags) {
+  return std::ranges::any_of(
+      plan_cells(read_campaign_file(flags.file), flags.options.flags, flags.options.is_final),
+      [](const Cell& cell) { return cell.route_spec->starts_built_runner(); });
+}
+
+Action declare_campaign(Arguments& arguments) {
+  const auto flags = std::make_shared<CampaignFlags>();
   arguments.positional("FILE", flags->file, "A campaign file");
   arguments.flag("--dry-run", flags->dry_run, "List the cells with their states, and start nothing");
   arguments.flag("--final", flags->options.is_final, "Make final runs, then write the tables");
@@ -83,14 +89,15 @@ Action declare(Arguments& arguments) {
   arguments.option("--cell", "ID", flags->cell, "Run this one cell here, as an executor does");
   arguments.option("--runner-mark", "MARK", flags->runner_mark,
                    "Given by an executor: what the campaign knows its far runners by");
-  return [flags](const Invocation& invocation) { return execute(*flags, invocation); };
+  return {[flags](const Invocation& invocation) { return execute_campaign(*flags, invocation); },
+          [flags](const Invocation& /*invocation*/) { return campaign_needs_runner(*flags); }};
 }
 
 }  // namespace
 
 Subcommand campaign_subcommand() {
   return {"campaign", "Run suites on several models and routes, here or on Slurm",
-          "assay campaign study.json --final", declare};
+          "assay campaign study.json --final", declare_campaign};
 }
 
 }  // namespace assay

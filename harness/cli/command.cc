@@ -15,6 +15,10 @@ void require_root(const Invocation& invocation) {
   }
 }
 
+RouteSpec route_in(const std::optional<std::string>& file) {
+  return file ? read_route_file(*file) : RouteSpec();
+}
+
 void print(std::string_view text) {
   // JSON may hold 8-bit controls and overrides as they are; it reads these escapes as the same characters.
   const std::string safe = printable_lines(text);

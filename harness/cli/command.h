@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "harness/base/errors.h"
+#include "harness/route/route_file.h"
 
 namespace CLI {
 class App;
@@ -29,7 +30,14 @@ struct Invocation {
 // For a command that reads every run under the root. Throws InputError if there is no such folder.
 void require_root(const Invocation& invocation);
 
-using Action = std::function<ExitCode(const Invocation&)>;
+// The route that --route names, or the runner here.
+RouteSpec route_in(const std::optional<std::string>& file);
+
+struct Action {
+  std::function<ExitCode(const Invocation&)> execute;
+  // For a command that may run a model: whether it would start the runner that is built with this program.
+  std::function<bool(const Invocation&)> needs_runner;
+};
 
 struct Subcommand {
   const char* name;
@@ -44,21 +52,23 @@ class Arguments {
  public:
   explicit Arguments(CLI::App& parser) : parser_(&parser) {}
 
-  void positional(const char* name, std::string& value, const char* help);
-  void positional(const char* name, std::optional<std::string>& value, const char* help);
-  void positionals(const char* name, std::vector<std::string>& values, const char* help);
+  void positional(const std::string& name, std::string& value, const std::string& help);
+  void positional(const std::string& name, std::optional<std::string>& value, const std::string& help);
+  void positionals(const std::string& name, std::vector<std::string>& values, const std::string& help);
 
   // `value_name` stands for the value in the help.
-  void option(const char* name, const char* value_name, std::optional<std::string>& value, const char* help);
-  void choice(const char* name, std::optional<std::string>& value, std::span<const std::string_view> allowed,
-              const char* help);
-  void number(const char* name, std::optional<int>& value, int least, int most, const char* help);
+  void option(const std::string& name, const char* value_name, std::optional<std::string>& value,
+              const std::string& help);
+  void choice(const std::string& name, std::optional<std::string>& value,
+              std::span<const std::string_view> allowed, const std::string& help);
+  void number(const std::string& name, std::optional<int>& value, int least, int most,
+              const std::string& help);
   // Separated by commas, or given several times.
-  void list(const char* name, const char* value_name, std::optional<std::vector<std::string>>& values,
-            const char* help);
-  void flag(const char* name, bool& value, const char* help);
+  void list(const std::string& name, const char* value_name, std::optional<std::vector<std::string>>& values,
+            const std::string& help);
+  void flag(const std::string& name, bool& value, const std::string& help);
   // --name and --no-name.
-  void toggle(const std::string& name, std::optional<bool>& value, const char* help);
+  void toggle(const std::string& name, std::optional<bool>& value, const std::string& help);
 
   // Commands within this one. The action runs the one that was named.
   Action subcommands(std::span<const Subcommand> commands);
@@ -67,7 +77,8 @@ class Arguments {
   CLI::App* parser_;
 };
 
-// Parses the command line and runs the command that it names. Bad usage is an InputError.
+// Parses the command line and runs the command that it names. Bad usage is an InputError. With ASSAY_ASK_PART
+// set, it only prints what the launcher must build for that command: `runner` or `harness`.
 ExitCode dispatch(std::span<const Subcommand> commands, std::span<char*> argv);
 
 // Writes results to stdout. Throws EnvironmentError if they cannot be written.

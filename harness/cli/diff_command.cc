@@ -6,21 +6,21 @@
 #include "harness/analysis/lenient.h"
 #include "harness/base/strings.h"
 #include "harness/cli/commands.h"
+#include "harness/render/check_text.h"
 #include "harness/render/diff_text.h"
 #include "harness/render/lenient_text.h"
-#include "harness/render/verdict.h"
 
 namespace assay {
 namespace {
 
-struct Flags {
+struct DiffFlags {
   std::vector<std::string> runs;
   std::optional<std::vector<std::string>> methods;
   std::optional<std::vector<std::string>> require;
   std::optional<std::vector<std::string>> lenient;
 };
 
-std::optional<Requirements> requirements_of(const Flags& flags) {
+std::optional<Requirements> requirements_of(const DiffFlags& flags) {
   if (!flags.require) return std::nullopt;
   Requirements required;
   for (const std::string& kind : *flags.require) {
@@ -33,7 +33,7 @@ std::optional<Requirements> requirements_of(const Flags& flags) {
   return required;
 }
 
-std::vector<RunComparison> compare(const Flags& flags, const std::optional<LenientRules>& lenient,
+std::vector<RunComparison> compare(const DiffFlags& flags, const std::optional<LenientRules>& lenient,
                                    const Invocation& invocation) {
   if (flags.runs.empty()) throw InputError("diff needs one run or more, as in: assay diff latest");
   std::vector<Run> runs;
@@ -52,28 +52,28 @@ std::vector<RunComparison> compare(const Flags& flags, const std::optional<Lenie
   return compare_runs(named, options);
 }
 
-ExitCode execute(const Flags& flags, const Invocation& invocation) {
+ExitCode execute_diff(const DiffFlags& flags, const Invocation& invocation) {
   const std::optional<Requirements> required = requirements_of(flags);
   const auto lenient = flags.lenient ? std::optional(read_lenient_rules(*flags.lenient)) : std::nullopt;
   const std::vector<RunComparison> comparisons = compare(flags, lenient, invocation);
-  Verdict verdict;
-  if (required) verdict.failures = check_requirements(comparisons, *required);
+  CheckResult checked;
+  if (required) checked.failures = check_requirements(comparisons, *required);
   if (invocation.json) {
     Json json = lenient ? lenient_label_json(*lenient) : Json::object();
     json.update(comparisons_to_json(comparisons));
-    if (required) json.update(verdict_to_json(verdict));
+    if (required) json.update(check_result_to_json(checked));
     print(dump_indented(json) + '\n');
   } else {
     if (lenient) print(lenient_label(*lenient) + '\n');
     print(render_comparisons(comparisons));
     if (required)
-      print('\n' + render_verdict(verdict) + (verdict.failures.empty() ? "ok: --require holds\n" : ""));
+      print('\n' + render_check_result(checked) + (checked.failures.empty() ? "ok: --require holds\n" : ""));
   }
-  return verdict.failures.empty() ? ExitCode::kDone : ExitCode::kCheckFailed;
+  return checked.failures.empty() ? ExitCode::kDone : ExitCode::kCheckFailed;
 }
 
-Action declare(Arguments& arguments) {
-  const auto flags = std::make_shared<Flags>();
+Action declare_diff(Arguments& arguments) {
+  const auto flags = std::make_shared<DiffFlags>();
   arguments.positionals("RUN", flags->runs,
                         "A run's folder, the start of its name, or latest; one run compares its own methods");
   arguments.list("--methods", "A,X:Y", flags->methods,
@@ -81,14 +81,14 @@ Action declare(Arguments& arguments) {
   arguments.list("--require", "KIND", flags->require, "Exit with 1 on any change of tokens, or of answers");
   arguments.list("--lenient", "RULE", flags->lenient,
                  "A diagnostic: grade by fence, integer-as-string or both");
-  return [flags](const Invocation& invocation) { return execute(*flags, invocation); };
+  return {[flags](const Invocation& invocation) { return execute_diff(*flags, invocation); }};
 }
 
 }  // namespace
 
 Subcommand diff_subcommand() {
   return {"diff", "Compare runs case by case", "assay diff final/tickets/RUN latest --require answers",
-          declare};
+          declare_diff};
 }
 
 }  // namespace assay

@@ -11,13 +11,13 @@
 namespace assay {
 namespace {
 
-struct Flags {
+struct FreezeFlags {
   std::string suite;
   std::optional<std::string> model;
   std::optional<std::string> out;
 };
 
-ExitCode execute(const Flags& flags, const Invocation& invocation) {
+ExitCode execute_freeze(const FreezeFlags& flags, const Invocation& invocation) {
   if (!flags.out) throw InputError("freeze needs a file to write, as in: --out frozen.json.gz");
   ConsoleProgress progress;
   const Suite suite = freeze_suite({find_suite(flags.suite), flags.model, *flags.out}, progress);
@@ -41,20 +41,20 @@ ExitCode execute(const Flags& flags, const Invocation& invocation) {
   return ExitCode::kDone;
 }
 
-Action declare(Arguments& arguments) {
-  const auto flags = std::make_shared<Flags>();
+Action declare_freeze(Arguments& arguments) {
+  const auto flags = std::make_shared<FreezeFlags>();
   arguments.positional("SUITE", flags->suite, "A suite file, or the name of a shipped suite");
   arguments.option("--model", "MODEL", flags->model,
                    "A folder, or org/name[@revision]; needs no weights (default: as for run)");
   arguments.option("--out", "FILE", flags->out, "A new file; gzip if its name ends in .gz");
-  return [flags](const Invocation& invocation) { return execute(*flags, invocation); };
+  return {[flags](const Invocation& invocation) { return execute_freeze(*flags, invocation); }};
 }
 
 }  // namespace
 
 Subcommand freeze_subcommand() {
   return {"freeze", "Write a suite whose cases hold their exact token ids",
-          "assay freeze structured-answers --out frozen.json.gz", declare};
+          "assay freeze structured-answers --out frozen.json.gz", declare_freeze};
 }
 
 }  // namespace assay

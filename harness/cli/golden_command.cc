@@ -41,7 +41,7 @@ MatrixOptions matrix_options(const MatrixFlags& flags) {
   if (flags.label && (options.label.empty() || !std::ranges::all_of(options.label, is_plain))) {
     throw InputError("--label takes one word with no comma or @, as in h100, not \"{}\"", options.label);
   }
-  if (flags.route) options.route = read_route_file(*flags.route);
+  options.route = route_in(flags.route);
   return options;
 }
 
@@ -71,7 +71,10 @@ Action declare_record(Arguments& arguments) {
   arguments.option("--inputs", "FILE", flags->inputs, "Your own named inputs (default: six generated ones)");
   arguments.number("--steps", flags->steps, 1, kMaxGoldenSteps, "Tokens for each input (default: 8)");
   arguments.flag("--update", flags->update, "Replace this machine's entries");
-  return [flags](const Invocation& invocation) { return record(*flags, invocation); };
+  return {[flags](const Invocation& invocation) { return record(*flags, invocation); },
+          [flags](const Invocation& /*invocation*/) {
+            return route_in(flags->matrix.route).starts_built_runner();
+          }};
 }
 
 struct CheckFlags {
@@ -101,15 +104,18 @@ Action declare_check(Arguments& arguments) {
   arguments.flag("--allow-other-weights", flags->allow_other_weights,
                  "Compare even if the weights' hashes differ");
   arguments.flag("--explain", flags->explains, kExplainHelp);
-  return [flags](const Invocation& invocation) { return check(*flags, invocation); };
+  return {[flags](const Invocation& invocation) { return check(*flags, invocation); },
+          [flags](const Invocation& /*invocation*/) {
+            return route_in(flags->matrix.route).starts_built_runner();
+          }};
 }
 
-struct DiffFlags {
+struct GoldenDiffFlags {
   std::string file;
   bool explains = false;
 };
 
-ExitCode diff(const DiffFlags& flags, const Invocation& invocation) {
+ExitCode diff(const GoldenDiffFlags& flags, const Invocation& invocation) {
   const GoldenFile file = read_golden_file(flags.file);
   const GoldenDiff result = diff_golden(file);
   print(invocation.json ? dump_indented(golden_diff_json(file, result, flags.explains)) + '\n'
@@ -117,21 +123,21 @@ ExitCode diff(const DiffFlags& flags, const Invocation& invocation) {
   return ExitCode::kDone;
 }
 
-Action declare_diff(Arguments& arguments) {
-  const auto flags = std::make_shared<DiffFlags>();
+Action declare_golden_diff(Arguments& arguments) {
+  const auto flags = std::make_shared<GoldenDiffFlags>();
   arguments.positional("FILE", flags->file, "A golden file");
   arguments.flag("--explain", flags->explains, kExplainHelp);
-  return [flags](const Invocation& invocation) { return diff(*flags, invocation); };
+  return {[flags](const Invocation& invocation) { return diff(*flags, invocation); }};
 }
 
-Action declare(Arguments& arguments) {
+Action declare_golden(Arguments& arguments) {
   return arguments.subcommands(std::array<Subcommand, 3>{{
       {"record", "Add this machine's tokens to a golden file",
        "assay golden record --model my-model --out golden.json", declare_record},
       {"check", "Compare this machine with a golden file",
        "assay golden check golden.json --model my-model --explain", declare_check},
       {"diff", "Compare a golden file's entries with its reference",
-       "assay golden diff golden.json --explain", declare_diff},
+       "assay golden diff golden.json --explain", declare_golden_diff},
   }});
 }
 
@@ -139,7 +145,7 @@ Action declare(Arguments& arguments) {
 
 Subcommand golden_subcommand() {
   return {"golden", "Keep and check expected tokens over devices, attentions and kinds of input",
-          "assay golden record --out golden.json", declare};
+          "assay golden record --out golden.json", declare_golden};
 }
 
 }  // namespace assay

@@ -6,7 +6,7 @@
 namespace assay {
 namespace {
 
-ExitCode execute(const Invocation& invocation) {
+ExitCode execute_list(const Invocation& invocation) {
   require_root(invocation);
   const std::vector<ListedRun> runs = survey_runs(invocation.root);
   const std::vector<ListedSuite> suites = survey_suites(invocation.root);
@@ -14,12 +14,12 @@ ExitCode execute(const Invocation& invocation) {
   return ExitCode::kDone;
 }
 
-Action declare(Arguments& /*arguments*/) { return execute; }
+Action declare_list(Arguments& /*arguments*/) { return {execute_list}; }
 
 }  // namespace
 
 Subcommand list_subcommand() {
-  return {"list", "List runs and suites", "assay list --root results", declare};
+  return {"list", "List runs and suites", "assay list --root results", declare_list};
 }
 
 }  // namespace assay

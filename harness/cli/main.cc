@@ -4,7 +4,7 @@
 #include "harness/base/errors.h"
 #include "harness/base/interrupt.h"
 #include "harness/cli/commands.h"
-#include "harness/render/table.h"
+#include "harness/render/grid.h"
 
 namespace assay {
 namespace {

@@ -13,7 +13,7 @@
 namespace assay {
 namespace {
 
-struct Flags {
+struct ReportFlags {
   std::vector<std::string> runs;
   std::optional<std::string> out;
 };
@@ -46,7 +46,7 @@ std::vector<AuditedRun> read_runs(const std::vector<std::string>& names, const f
   return runs;
 }
 
-ExitCode execute(const Flags& flags, const Invocation& invocation) {
+ExitCode execute_report(const ReportFlags& flags, const Invocation& invocation) {
   if (!flags.out || flags.out->empty()) {
     throw InputError("report needs a file to write, as in: assay report --out report.html");
   }
@@ -73,18 +73,18 @@ ExitCode execute(const Flags& flags, const Invocation& invocation) {
   return ExitCode::kDone;
 }
 
-Action declare(Arguments& arguments) {
-  const auto flags = std::make_shared<Flags>();
+Action declare_report(Arguments& arguments) {
+  const auto flags = std::make_shared<ReportFlags>();
   arguments.positionals("RUN", flags->runs, "A run's folder, the start of its name, or latest (the default)");
   arguments.option("--out", "FILE", flags->out, "The page to write; only an earlier report is replaced");
-  return [flags](const Invocation& invocation) { return execute(*flags, invocation); };
+  return {[flags](const Invocation& invocation) { return execute_report(*flags, invocation); }};
 }
 
 }  // namespace
 
 Subcommand report_subcommand() {
   return {"report", "Write one offline HTML page on one run or several",
-          "assay report latest --out report.html", declare};
+          "assay report latest --out report.html", declare_report};
 }
 
 }  // namespace assay

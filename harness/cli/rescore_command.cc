@@ -7,12 +7,12 @@
 namespace assay {
 namespace {
 
-struct Flags {
+struct RescoreFlags {
   std::string run;
   std::optional<std::vector<std::string>> lenient;
 };
 
-ExitCode execute(const Flags& flags, const Invocation& invocation) {
+ExitCode execute_rescore(const RescoreFlags& flags, const Invocation& invocation) {
   const LenientRules rules = read_lenient_rules(flags.lenient.value_or(std::vector<std::string>()));
   const Run run = read_run(find_run(flags.run, invocation.root));
   const std::vector<Rescored> methods = rescore(run, rules);
@@ -21,18 +21,18 @@ ExitCode execute(const Flags& flags, const Invocation& invocation) {
   return ExitCode::kDone;
 }
 
-Action declare(Arguments& arguments) {
-  const auto flags = std::make_shared<Flags>();
+Action declare_rescore(Arguments& arguments) {
+  const auto flags = std::make_shared<RescoreFlags>();
   arguments.positional("RUN", flags->run, "A run's folder, the start of its name, or latest");
   arguments.list("--lenient", "RULE", flags->lenient, "Of fence and integer-as-string");
-  return [flags](const Invocation& invocation) { return execute(*flags, invocation); };
+  return {[flags](const Invocation& invocation) { return execute_rescore(*flags, invocation); }};
 }
 
 }  // namespace
 
 Subcommand rescore_subcommand() {
   return {"rescore", "Grade a run leniently, as a diagnostic that changes nothing",
-          "assay rescore latest --lenient fence,integer-as-string", declare};
+          "assay rescore latest --lenient fence,integer-as-string", declare_rescore};
 }
 
 }  // namespace assay

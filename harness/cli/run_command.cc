@@ -7,10 +7,11 @@
 #include "harness/analysis/summary.h"
 #include "harness/base/files.h"
 #include "harness/cli/commands.h"
-#include "harness/cli/model_flags.h"
+#include "harness/cli/setting_flags.h"
 #include "harness/measure/in_order.h"
 #include "harness/measure/new_run.h"
 #include "harness/measure/resume.h"
+#include "harness/measure/resume_command.h"
 #include "harness/render/lenient_text.h"
 #include "harness/render/progress.h"
 #include "harness/render/run_text.h"
@@ -19,7 +20,7 @@
 namespace assay {
 namespace {
 
-struct Flags {
+struct RunFlags {
   std::optional<std::string> suite;
   std::optional<std::string> resume;
   std::optional<std::string> route;
@@ -28,20 +29,20 @@ struct Flags {
   RunOptions run;
 };
 
-Run start(const Flags& flags, const Invocation& invocation, Observer& observer) {
+Run start(const RunFlags& flags, const Invocation& invocation, Observer& observer) {
   if (!flags.suite) throw InputError("run needs a suite, as in: assay run diagnostic");
   RunOptions options = flags.run;
   check_settings(options.flags, "the command line");
   options.suite = find_suite(*flags.suite);
   options.root = invocation.root;
-  if (flags.route) options.route = read_route_file(*flags.route);
+  options.route = route_in(flags.route);
   options.cases = flags.cases.value_or(std::vector<std::string>());
   options.concurrency = flags.concurrency.value_or(1);
   options.arguments = invocation.arguments;
   return measure_suite(options, observer);
 }
 
-Run resume(const std::string& run, const Flags& flags, const Invocation& invocation, Observer& observer) {
+Run resume(const std::string& run, const RunFlags& flags, const Invocation& invocation, Observer& observer) {
   const RunOptions& given = flags.run;
   if (flags.suite || flags.cases || flags.concurrency || given.limit || given.label || given.is_final ||
       given.supersede || given.flags != Settings{.model = given.flags.model}) {
@@ -57,7 +58,7 @@ Run resume(const std::string& run, const Flags& flags, const Invocation& invocat
   return resume_run(options, observer);
 }
 
-ExitCode execute(const Flags& flags, const Invocation& invocation) {
+ExitCode execute_run(const RunFlags& flags, const Invocation& invocation) {
   ConsoleProgress progress;
   const Run run =
       flags.resume ? resume(*flags.resume, flags, invocation, progress) : start(flags, invocation, progress);
@@ -80,8 +81,15 @@ ExitCode execute(const Flags& flags, const Invocation& invocation) {
   return any_failed ? ExitCode::kEnvironment : ExitCode::kDone;
 }
 
-Action declare(Arguments& arguments) {
-  const auto flags = std::make_shared<Flags>();
+bool run_needs_runner(const RunFlags& flags, const Invocation& invocation) {
+  if (flags.route || !flags.resume) return route_in(flags.route).starts_built_runner();
+  const std::optional<RouteSpec> route =
+      shipped_route_of(read_run_record(find_run(*flags.resume, invocation.root)));
+  return route && route->starts_built_runner();
+}
+
+Action declare_run(Arguments& arguments) {
+  const auto flags = std::make_shared<RunFlags>();
   arguments.positional("SUITE", flags->suite, "A suite file, or the name of a shipped suite");
   declare_setting_flags(arguments, flags->run.flags);
   arguments.list("--cases", "A,B", flags->cases, "Only these cases");
@@ -95,13 +103,14 @@ Action declare(Arguments& arguments) {
   arguments.option("--supersede", "REASON", flags->run.supersede,
                    "Replace the final run with the same settings");
   arguments.option("--resume", "RUN", flags->resume, "Continue an interrupted run");
-  return [flags](const Invocation& invocation) { return execute(*flags, invocation); };
+  return {[flags](const Invocation& invocation) { return execute_run(*flags, invocation); },
+          [flags](const Invocation& invocation) { return run_needs_runner(*flags, invocation); }};
 }
 
 }  // namespace
 
 Subcommand run_subcommand() {
-  return {"run", "Measure a suite", "assay run diagnostic --repeats 5 --prefix-cache", declare};
+  return {"run", "Measure a suite", "assay run diagnostic --repeats 5 --prefix-cache", declare_run};
 }
 
 }  // namespace assay

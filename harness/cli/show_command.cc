@@ -11,8 +11,8 @@
 #include "harness/base/files.h"
 #include "harness/cli/commands.h"
 #include "harness/measure/resume_command.h"
-#include "harness/measure/schedule.h"
 #include "harness/record/run_list.h"
+#include "harness/record/schedule.h"
 #include "harness/render/printable.h"
 #include "harness/render/quality_text.h"
 #include "harness/render/rows_text.h"
@@ -23,7 +23,7 @@ namespace {
 
 constexpr int kUsualLimit = 20;
 
-struct Flags {
+struct ShowFlags {
   std::string run;
   std::optional<std::vector<std::string>> cases;
   std::optional<std::vector<std::string>> methods;
@@ -32,7 +32,7 @@ struct Flags {
   bool all = false;
 };
 
-RowFilter filter_of(const Flags& flags, bool json) {
+RowFilter filter_of(const ShowFlags& flags, bool json) {
   if (flags.all && flags.limit) throw InputError("--all shows every row, so leave --limit out");
   RowFilter filter{.cases = flags.cases.value_or(std::vector<std::string>()),
                    .methods = flags.methods.value_or(std::vector<std::string>()),
@@ -83,7 +83,7 @@ Json as_json(const Run& run, const RowSelection& selection) {
   return json;
 }
 
-ExitCode execute(const Flags& flags, const Invocation& invocation) {
+ExitCode execute_show(const ShowFlags& flags, const Invocation& invocation) {
   const RowFilter filter = filter_of(flags, invocation.json);
   const Run run = read_run(find_run(flags.run, invocation.root));
   const RowSelection selection = select_rows(run, filter);
@@ -92,8 +92,8 @@ ExitCode execute(const Flags& flags, const Invocation& invocation) {
   return ExitCode::kDone;
 }
 
-Action declare(Arguments& arguments) {
-  const auto flags = std::make_shared<Flags>();
+Action declare_show(Arguments& arguments) {
+  const auto flags = std::make_shared<ShowFlags>();
   arguments.positional("RUN", flags->run, "A run's folder, the start of its name, or latest");
   arguments.list("--cases", "A,B", flags->cases, "Only these cases' rows, in full");
   arguments.list("--methods", "A,B", flags->methods, "Only these methods' rows");
@@ -101,14 +101,14 @@ Action declare(Arguments& arguments) {
   arguments.number("--limit", flags->limit, 0, std::numeric_limits<int>::max(),
                    "Only the first N measured rows (default: 20; with --json, as --all)");
   arguments.flag("--all", flags->all, "Every row, warm-ups too");
-  return [flags](const Invocation& invocation) { return execute(*flags, invocation); };
+  return {[flags](const Invocation& invocation) { return execute_show(*flags, invocation); }};
 }
 
 }  // namespace
 
 Subcommand show_subcommand() {
   return {"show", "Show a run's summary, accuracy and raw rows",
-          "assay show latest --methods constrained --wrong", declare};
+          "assay show latest --methods constrained --wrong", declare_show};
 }
 
 }  // namespace assay

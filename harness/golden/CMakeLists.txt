@@ -1,1 +1,1 @@
-assay_folder(golden LINK assay_render)
+assay_folder(golden OPTIMISE 0 LINK assay_render assay_measure)

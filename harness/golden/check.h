@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "harness/base/observer.h"
 #include "harness/golden/compare.h"
 #include "harness/golden/matrix.h"
-#include "harness/measure/observer.h"
 
 namespace assay {
 

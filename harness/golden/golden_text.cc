@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "harness/base/strings.h"
-#include "harness/render/table.h"
+#include "harness/render/grid.h"
 
 namespace assay {
 namespace {
@@ -91,8 +91,8 @@ std::string describe_differences(const GoldenFile& file, const std::vector<Entry
   return text;
 }
 
-Table empty_matrix(const GoldenFile& file) {
-  Table table{.columns = {{"configuration"}}};
+Grid empty_matrix(const GoldenFile& file) {
+  Grid table{.columns = {{"configuration"}}};
   for (const std::string& input : file.inputs) table.columns.push_back({input});
   return table;
 }
@@ -149,7 +149,7 @@ std::string render_recording(const Recording& recording, const std::string& file
 }
 
 std::string render_golden_check(const GoldenFile& file, const GoldenCheck& check, bool explains) {
-  Table table = empty_matrix(file);
+  Grid table = empty_matrix(file);
   std::size_t sequences = 0;
   for (const EntryComparison& comparison : check.comparisons) {
     table.rows.push_back(matrix_row(file, comparison));
@@ -160,14 +160,14 @@ std::string render_golden_check(const GoldenFile& file, const GoldenCheck& check
   for (const std::string& failure : check.failures) text += line("FAILED: " + failure);
   for (const std::string& note : check.notes) text += line("note: " + note);
   for (const Skipped& skipped : check.skipped) text += line("note: " + skip_note(skipped));
-  const std::string verdict =
+  const std::string checked =
       check.ok() ? "Passed" : "Failed, with " + counted(list_failures(check).size(), "failure");
   return text +
-         line(fmt::format("{}: {} compared in {}.", verdict, counted(sequences, "sequence"), file.dtype));
+         line(fmt::format("{}: {} compared in {}.", checked, counted(sequences, "sequence"), file.dtype));
 }
 
 std::string render_golden_diff(const GoldenFile& file, const GoldenDiff& diff, bool explains) {
-  Table table = empty_matrix(file);
+  Grid table = empty_matrix(file);
   std::vector<std::string> reference = {file.reference.name()};
   for (const std::string& input : file.inputs) {
     reference.emplace_back(file.find(file.reference)->sequences.contains(input) ? "reference" : "-");

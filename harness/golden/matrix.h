@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "harness/base/observer.h"
 #include "harness/golden/golden_file.h"
 #include "harness/hub/vouched_model.h"
-#include "harness/measure/observer.h"
-#include "harness/route/runner_route.h"
+#include "harness/route/runner/runner_route.h"
 #include "harness/text/model_text.h"
 
 namespace assay {

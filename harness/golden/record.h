@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "harness/base/observer.h"
 #include "harness/golden/matrix.h"
-#include "harness/measure/observer.h"
 
 namespace assay {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "harness/hub/http_client.h"
+#include "harness/http/http_client.h"
 #include "harness/hub/hub_settings.h"
 #include "harness/hub/listing.h"
 #include "harness/hub/model_name.h"

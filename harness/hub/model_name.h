@@ -8,6 +8,8 @@
 
 namespace assay {
 
+inline constexpr std::string_view kDefaultModel = "HuggingFaceTB/SmolLM2-135M-Instruct";
+
 struct ModelName {
   std::string repository;  // "org/name"
   std::string revision;    // a commit, a branch or a tag

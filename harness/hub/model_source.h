@@ -9,11 +9,10 @@
 #include <string_view>
 
 #include "harness/hub/hub_settings.h"
+#include "harness/hub/model_name.h"
 #include "harness/provenance/model_files.h"
 
 namespace assay {
-
-inline constexpr std::string_view kDefaultModel = "HuggingFaceTB/SmolLM2-135M-Instruct";
 
 struct LocalModel {
   std::filesystem::path folder;         // absolute

@@ -19,7 +19,6 @@
 namespace assay {
 namespace {
 
-constexpr std::string_view kMethod = "constrained";
 constexpr std::string_view kCaseId = "text";
 
 // A run's messages name a case, and point to other methods; neither means anything here.
@@ -63,13 +62,12 @@ Decision ask(const Suite& suite, const RouteSpec& route, Observer& observer) {
   for (const std::string& warning : check_schemas(suite, route.server.has_value())) {
     observer.warning(for_one_text(warning));
   }
-  Rig rig(suite, suite.settings.model.value_or(std::string(kDefaultModel)), route, 1, observer);
+  Rig rig(suite, methods_of(suite), suite.model(), route, 1, observer);
   rig.start();
-  const Requester requester(suite, rig.text(), rig.route(), rig.media(), rig.is_server());
-  Row row = requester.ask({.item = &suite.cases.front(), .method = kMethod}).row;
+  Row row = rig.requester().ask({.item = &suite.cases.front(), .method = kConstrained}).row;
   if (row.error) throw EnvironmentError("the request failed: {}", *row.error);
   RunRecord record = rig.describe();
-  return {std::move(row), std::move(record.model), std::move(record.settings.execution)};
+  return {std::move(row), std::move(record.model), execution_of(record.settings)};
 }
 
 }  // namespace
@@ -103,7 +101,7 @@ Suite question_from_suite(const std::filesystem::path& file, const std::optional
 Decision decide(Suite question, std::string text, const Settings& flags, const RouteSpec& route,
                 Observer& observer) {
   question.settings = overlay(flags, overlay(route.settings, question.settings));
-  question.settings.methods = std::vector{std::string(kMethod)};
+  question.settings.methods = std::vector{std::string(kConstrained)};
   question.cases.push_back({.id = std::string(kCaseId),
                             .context = std::move(text),
                             .schema = question.schema,

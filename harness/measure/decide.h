@@ -5,9 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "harness/measure/observer.h"
-#include "harness/record/row.h"
-#include "harness/record/run_record.h"
+#include "harness/base/observer.h"
+#include "harness/record/decision.h"
 #include "harness/route/route_file.h"
 #include "harness/suite/suite.h"
 
@@ -21,12 +20,6 @@ Suite question_from_schema(const std::filesystem::path& file);
 
 // With the suite's instruction and settings, and its schema and examples or those of the case `like`.
 Suite question_from_suite(const std::filesystem::path& file, const std::optional<std::string>& like);
-
-struct Decision {
-  Row row;  // has scores
-  ModelRecord model;
-  Execution execution;
-};
 
 // `flags` beat the route's settings, which beat the question's. A failed request is an EnvironmentError.
 Decision decide(Suite question, std::string text, const Settings& flags, const RouteSpec& route,

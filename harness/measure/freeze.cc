@@ -39,7 +39,7 @@ Suite freeze_suite(const FreezeOptions& options, Observer& observer) {
   take_cases(suite, {}, std::nullopt, observer);
 
   // The ids serve every method, and a run may choose others than the suite's.
-  const auto methods = std::exchange(suite.settings.methods, std::vector<std::string>{"baseline"});
+  const auto methods = std::exchange(suite.settings.methods, std::vector{std::string(kBaseline)});
   for (const std::string& warning : check_schemas(suite)) observer.warning(warning);
   check_media_decodes(suite);
   freeze_cases(suite, open_model_text(suite, observer));

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "harness/measure/observer.h"
+#include "harness/base/observer.h"
 #include "harness/suite/suite.h"
 
 namespace assay {

@@ -33,7 +33,9 @@ void request(benchmark::State& state, std::string_view method, bool through_proc
   route->start({.model_folder = model});
   RunRecord record{.name = "run"};
   RunWriter writer = RunWriter::create(folder.path(), record, suite);
-  const Requester requester(suite, ModelText(model), *route);
+  const ModelText text(model);
+  const Methods methods = methods_of(suite);
+  const Requester requester(suite, methods, {&text, route.get()});
 
   double prepare_ms = 0;
   double write_ms = 0;

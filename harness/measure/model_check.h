@@ -4,8 +4,8 @@
 
 #include <string>
 
+#include "harness/base/observer.h"
 #include "harness/hub/vouched_model.h"
-#include "harness/measure/observer.h"
 #include "harness/route/route.h"
 
 namespace assay {

@@ -43,16 +43,6 @@ void check_final_flags(const RunOptions& options) {
   }
 }
 
-// Leaves no choice open, so that suite.json says how the run was made.
-void settle(Suite& suite, RunRecord& record) {
-  RunSettings& settings = record.settings;
-  settings.methods = suite.methods();
-  settings.candidate_encoding = suite.candidate_encoding();
-  settings.repeats = suite.repeats();
-  settings.warmups = suite.warmups();
-  suite.settings = settings_of(settings);
-}
-
 // A shipped suite also serves routes that have no grammar, unless the user asked for the method.
 bool can_do_without_grammar(const RunOptions& options, const Suite& suite) {
   return !options.is_final && !options.flags.methods && !options.route.settings.methods &&
@@ -61,11 +51,9 @@ bool can_do_without_grammar(const RunOptions& options, const Suite& suite) {
 
 // The route is gone when this returns.
 RunWriter measure_rows(Run& run, const RunOptions& options, const SuiteRecord& asked, Observer& observer) {
-  Rig rig(run.suite, run.suite.settings.model.value_or(std::string(kDefaultModel)), options.route,
-          options.concurrency, observer);
+  Rig rig(run.suite, methods_of(run.suite), run.suite.model(), options.route, options.concurrency, observer);
   if (can_do_without_grammar(options, run.suite)) rig.make_dispensable(kGrammar);
   rig.start();
-  run.suite.settings.methods = rig.methods();
 
   RunRecord& record = run.record = rig.describe();
   record.suite = asked;
@@ -73,7 +61,7 @@ RunWriter measure_rows(Run& run, const RunOptions& options, const SuiteRecord& a
   record.label = options.label.value_or(options.route.name.value_or(hardware_slug(record)));
   record.sittings = {rig.describe_sitting(options.arguments)};
   record.name = folder_name(record);
-  settle(run.suite, record);
+  run.suite.settings = choices_of(record.settings);  // so that suite.json says how the run was made
   run.suite.description = rig.redactor().text(run.suite.description);
   std::optional<std::string> reason = options.supersede;
   if (reason && options.may_supersede_nothing && current_rivals(options.root, record).empty()) reason.reset();

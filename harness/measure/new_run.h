@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/measure/observer.h"
+#include "harness/base/observer.h"
 #include "harness/record/run.h"
 #include "harness/route/route_file.h"
 

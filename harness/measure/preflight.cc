@@ -21,13 +21,15 @@
 namespace assay {
 namespace {
 
-std::optional<std::string> first_scoring_method(const Suite& suite) {
+bool scores_tokens(std::string_view method) { return is_scoring(method) && needs_model(method); }
+
+std::optional<std::string> first_method(const Suite& suite, bool (*is_wanted)(std::string_view)) {
   const std::vector<std::string> methods = suite.methods();
-  const auto found = std::ranges::find_if(methods, is_scoring);
+  const auto found = std::ranges::find_if(methods, is_wanted);
   return found == methods.end() ? std::nullopt : std::optional(*found);
 }
 
-bool uses_grammar(const Suite& suite) { return std::ranges::count(suite.methods(), kGrammar) > 0; }
+bool uses_grammar(const Suite& suite) { return std::ranges::any_of(suite.methods(), is_under_grammar); }
 
 void check_for_grammar(const Json& schema, std::string_view prefill) {
   try {
@@ -51,7 +53,7 @@ void check_schema(const Json& schema, const std::optional<std::string>& scoring_
 
 void check_prefill(const Suite& suite, const Case& item, bool on_server) {
   const std::string& prefill = suite.prefill_for(item);
-  if (const std::optional<std::string> method = first_scoring_method(suite);
+  if (const std::optional<std::string> method = first_method(suite, scores_tokens);
       method && prefill != kDefaultPrefill) {
     throw InputError("the method {} needs the default prefill {}, and this suite has {}", *method,
                      dump_compact(kDefaultPrefill), dump_compact(prefill));
@@ -78,7 +80,7 @@ std::size_t longest_candidate(const Suite& suite, const Json& schema, const Mode
 }  // namespace
 
 std::vector<std::string> check_schemas(const Suite& suite, bool on_server) {
-  const std::optional<std::string> scoring_method = first_scoring_method(suite);
+  const std::optional<std::string> scoring_method = first_method(suite, is_scoring);
   std::map<SharedSchema, std::set<std::string_view>> checked_prefills;
   for (const Case& item : suite.cases) {
     std::set<std::string_view>& prefills = checked_prefills[item.schema];
@@ -98,7 +100,7 @@ void check_prefill_comes_off(const Suite& suite, const ModelText& text) {
 
 LongestInput find_longest_input(const Suite& suite, const ModelText& text, const MediaInputs& media) {
   check_frozen_for(suite, text);
-  const bool scores = first_scoring_method(suite).has_value();
+  const bool scores = first_method(suite, scores_tokens).has_value();
   std::map<SharedSchema, std::size_t> answer_tokens;
   LongestInput longest;
   for (const Case& item : suite.cases) {

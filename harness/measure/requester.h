@@ -4,11 +4,10 @@
 #include <optional>
 
 #include "harness/measure/media_inputs.h"
-#include "harness/measure/schedule.h"
+#include "harness/measure/methods.h"
 #include "harness/record/row.h"
-#include "harness/route/route.h"
+#include "harness/record/schedule.h"
 #include "harness/suite/grade.h"
-#include "harness/text/model_text.h"
 
 namespace assay {
 
@@ -17,10 +16,11 @@ struct Answer {
   std::optional<Failure::Kind> failure;
 };
 
-// The suite and the route must outlive it.
+// The suite, the methods and the model must outlive it.
 class Requester {
  public:
-  Requester(const Suite& suite, ModelText text, Route& route, MediaInputs media = {}, bool on_server = false);
+  // `methods` are prepared, and hold each that a slot will name.
+  Requester(const Suite& suite, const Methods& methods, ModelAccess model, MediaInputs media = {});
 
   // Nothing is kept from one request to the next: every method pays for its own preparation every time.
   // Media is decoded before the clock starts.
@@ -29,10 +29,9 @@ class Requester {
 
  private:
   const Suite* suite_;
-  ModelText text_;
-  Route* route_;
+  const Methods* methods_;
+  ModelAccess model_;
   MediaInputs media_;
-  bool on_server_;
   Grader grader_;
 };
 

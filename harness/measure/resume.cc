@@ -5,10 +5,10 @@
 #include "harness/measure/resume_command.h"
 #include "harness/measure/rig.h"
 #include "harness/measure/same_setup.h"
-#include "harness/measure/schedule.h"
 #include "harness/measure/timed_loop.h"
 #include "harness/record/media_copies.h"
-#include "harness/route/runner_mark.h"
+#include "harness/record/schedule.h"
+#include "harness/route/remote/runner_mark.h"
 
 namespace assay {
 namespace {
@@ -75,7 +75,7 @@ Run resume_run(const ResumeOptions& options, Observer& observer) {
   const std::optional<RouteSpec> route = options.route ? options.route : shipped_route_of(run.record);
   if (!model || !route) refuse_without(run.record, model.has_value(), route.has_value());
   {
-    Rig rig(run.suite, *model, *route, run.record.settings.concurrency, observer);
+    Rig rig(run.suite, methods_of(run.suite), *model, *route, run.record.settings.concurrency, observer);
     end_runners_left(run.record, *route, observer);
     rig.start();
     require_same_setup(run.record, rig.describe());

@@ -25,7 +25,8 @@ std::string command_with(const std::filesystem::path& run, const std::optional<s
 std::optional<RouteSpec> shipped_route_of(const RunRecord& record) {
   Json definition = record.route.definition;
   if (definition.is_null())
-    return record.route.kind == RouteSpec().kind ? std::optional(RouteSpec()) : std::nullopt;
+    return record.route.kind == RouteSpec().kind || !has_model(record) ? std::optional(RouteSpec())
+                                                                       : std::nullopt;
   if (!definition.is_object()) return std::nullopt;
   for (const auto& [key, value] : definition.get_ref<const Json::object_t&>()) {
     if (std::ranges::count(kKeysOfAShippedRoute, key) == 0) return std::nullopt;
@@ -39,6 +40,7 @@ std::optional<RouteSpec> shipped_route_of(const RunRecord& record) {
 }
 
 std::optional<std::string> cached_model_of(const RunRecord& record) {
+  if (std::ranges::none_of(record.settings.methods, needs_model)) return std::string(kAbsentModel);
   const std::optional<ModelName> name = parse_model_name(record.settings.model);
   if (!name || !is_commit(name->revision)) return std::nullopt;
   const bool loads_it_here = record.runner && !record.route.definition.contains("model_path");
@@ -51,8 +53,8 @@ std::string resume_command(const std::filesystem::path& run, const RunRecord& re
                            const std::string& model, const RouteSpec& route) {
   const bool needs_route = !shipped_route_of(record);
   // A route's own model would stand in for the recorded one.
-  const bool needs_model = !cached_model_of(record) || (needs_route && route.settings.model);
-  return command_with(run, needs_model ? std::optional(model) : std::nullopt,
+  const bool names_model = !cached_model_of(record) || (needs_route && route.settings.model);
+  return command_with(run, names_model ? std::optional(model) : std::nullopt,
                       needs_route ? std::optional(route.file.string()) : std::nullopt);
 }
 

@@ -29,8 +29,7 @@ void require_passed(const RouteFacts& facts) {
       facts.execution.device, facts.execution.dtype, figures);
 }
 
-// Returns `suite`, once all is checked that needs no model.
-const Suite* with_usable_media(const Suite& suite, const RouteSpec& spec) {
+void check_media(const Suite& suite, const RouteSpec& spec) {
   const auto first = std::ranges::find_if(suite.cases, [](const Case& item) { return !item.media.empty(); });
   if (first != suite.cases.end() && spec.server) {
     throw InputError(
@@ -39,8 +38,19 @@ const Suite* with_usable_media(const Suite& suite, const RouteSpec& spec) {
   }
   check_media_decodes(suite);
   check_frozen_media(suite);
-  return &suite;
 }
+
+// For a run whose methods need no model, and so send no request.
+class NoRoute final : public Route {
+ public:
+  RouteFacts start(const RouteNeeds& needs) override {
+    return {.timed_by = std::string(kTimedByHarness),
+            .execution = execution_on_a_server(needs.execution),
+            .weights = "unknown"};
+  }
+  Outcome generate(const GenerateRequest& /*request*/) override { return {.failure = Failure()}; }
+  Outcome score(const ScoreRequest& /*request*/) override { return {.failure = Failure()}; }
+};
 
 // A key of the route may turn up elsewhere too, as in its description or on the command line.
 Redactor redactor_for(const LocalModel& model, const RouteSecrets& secrets) {
@@ -51,76 +61,122 @@ Redactor redactor_for(const LocalModel& model, const RouteSecrets& secrets) {
   return Redactor(std::move(replacements));
 }
 
+void describe_model(const ModelCheck& check, const ModelText& text, RunRecord& record) {
+  const LocalModel& local = check.model();
+  // A bundle names its original, but --resume needs the bundle itself.
+  const bool is_on_hub = local.revision && !check.is_bundle();
+  record.settings.model =
+      is_on_hub ? fmt::format("{}@{}", local.name, *local.revision) : std::string(kModelPlaceholder);
+  ModelRecord& model = record.model;
+  model.name = local.name;
+  model.revision = local.revision;
+  if (!model.context_length) model.context_length = text.context_length();
+  model.tokenizer_sha256 = text.tokenizer_sha256();
+  model.template_sha256 = text.template_sha256();
+  model.template_date = kTemplateDate;
+  model.end_tokens = text.end_tokens();
+}
+
 }  // namespace
 
-Rig::Rig(const Suite& suite, const std::string& model, RouteSpec spec, int concurrency, Observer& observer)
-    : suite_(with_usable_media(suite, spec)),
+Rig::Rig(const Suite& suite, Methods methods, const std::string& model, RouteSpec spec, int concurrency,
+         Observer& observer)
+    : suite_(&suite),
+      methods_(std::move(methods)),
+      names_(suite.methods()),
       spec_(std::move(spec)),
       model_as_given_(model),
       observer_(&observer),
-      check_(model, needs_local_weights(spec_) ? ModelParts::kAll : ModelParts::kTextOnly, observer),
-      model_(check_.model()),
-      text_(model_.folder),
-      longest_input_(find_longest_input(suite, text_)),
-      needs_{.model_folder = model_.folder,
-             .execution = execution_of(suite.settings),
-             .methods = suite.methods(),
-             .model_name = model_.name,
+      needs_{.execution = execution_of(suite.settings),
+             .methods = names_,
              .concurrency = concurrency,
-             .public_text = [this] { return is_server() ? suite_to_text(*suite_) : ""; }},
-      redactor_(redactor_for(model_, RouteSecrets(spec_, needs_.public_text))),
-      route_(make_route(spec_)) {
-  check_fits(longest_input_, text_.context_length());
-  if (is_server() && route_->takes_ids()) check_prefill_comes_off(suite, text_);
+             .public_text = [this] { return is_server() ? suite_to_text(*suite_) : ""; }} {
+  for (const std::unique_ptr<Method>& method : methods_) {
+    const MethodSpec& asks = method->spec();
+    if (asks.needs_labelled_rows && suite.examples->empty()) {
+      throw InputError(R"(the method {} learns from the suite's "examples", and there are none)", asks.name);
+    }
+    if (!asks.needs_model) std::erase(needs_.methods, asks.name);
+  }
+  if (needs_.methods.empty()) {
+    spec_ = {.kind = std::string(kAbsentModel)};
+    route_ = std::make_unique<NoRoute>();
+  } else {
+    open_model();
+  }
+  for (const std::unique_ptr<Method>& method : methods_) method->prepare(suite);
+}
+
+void Rig::open_model() {
+  check_media(*suite_, spec_);
+  const ModelParts parts = needs_local_weights(spec_) ? ModelParts::kAll : ModelParts::kTextOnly;
+  const LocalModel& model = check_.emplace(model_as_given_, parts, *observer_).model();
+  const ModelText& text = text_.emplace(model.folder);
+  longest_input_ = find_longest_input(*suite_, text);
+  needs_.model_folder = model.folder;
+  needs_.model_name = model.name;
+  redactor_ = redactor_for(model, RouteSecrets(spec_, needs_.public_text));
+  route_ = make_route(spec_);
+  check_fits(longest_input_, text.context_length());
+  if (is_server() && route_->takes_ids()) check_prefill_comes_off(*suite_, text);
 }
 
 void Rig::start() {
-  observer_->status(fmt::format("loading {} and checking the device", model_.name));
-  facts_ = check_.start(*route_, needs_);
-  for (const std::string& method : facts_.methods_left_out) std::erase(needs_.methods, method);
+  if (!check_ || !text_) {
+    facts_ = route_->start(needs_);
+    return;
+  }
+  const ModelText& text = *text_;
+  observer_->status(fmt::format("loading {} and checking the device", needs_.model_name));
+  facts_ = check_->start(*route_, needs_);
+  for (const std::string& method : facts_.methods_left_out) {
+    std::erase(needs_.methods, method);
+    std::erase(names_, method);
+  }
   needs_.dispensable_methods.clear();  // a later start must do what the first did
   for (const std::string& warning : facts_.warnings) observer_->warning(warning);
   check_fits(longest_input_, facts_.context_length);
   const auto tokenizer = facts_.model_files.find("tokenizer.json");
-  if (tokenizer != facts_.model_files.end() && tokenizer->second.sha256 != text_.tokenizer_sha256()) {
+  if (tokenizer != facts_.model_files.end() && tokenizer->second.sha256 != text.tokenizer_sha256()) {
     throw InputError("the route's model has another tokenizer.json than {}; name the same model with --model",
-                     model_.name);
+                     needs_.model_name);
   }
   require_passed(facts_);
   if (has_media(*suite_) && media_.empty()) {
-    media_ = MediaInputs(*suite_, text_, *route_, facts_.media);
-    longest_input_ = find_longest_input(*suite_, text_, media_);
-    check_fits(longest_input_, text_.context_length());
+    media_ = MediaInputs(*suite_, text, *route_, facts_.media);
+    longest_input_ = find_longest_input(*suite_, text, media_);
+    check_fits(longest_input_, text.context_length());
     check_fits(longest_input_, facts_.context_length);
   }
 }
 
+Requester Rig::requester(Route* route) const {
+  const ModelText* text = text_ ? &*text_ : nullptr;
+  return {*suite_, methods_, {text, route != nullptr ? route : route_.get(), is_server()}, media_};
+}
+
 RunRecord Rig::describe() const {
-  // A bundle names its original, but --resume needs the bundle itself.
-  const bool is_on_hub = model_.revision && !check_.is_bundle();
   RunRecord record{
       .assay_version = ASSAY_VERSION,
-      .settings = {.model = is_on_hub ? fmt::format("{}@{}", model_.name, *model_.revision)
-                                      : std::string(kModelPlaceholder),
-                   .execution = facts_.execution,
-                   .concurrency = needs_.concurrency},
-      .model = {.name = model_.name,
-                .revision = model_.revision,
+      .settings = RunSettings(suite_->settings),
+      .model = {.name = std::string(kAbsentModel),
                 .architecture = facts_.architecture,
-                .context_length = facts_.context_length ? facts_.context_length : text_.context_length(),
+                .context_length = facts_.context_length,
                 .weights = facts_.weights,
-                .files = facts_.model_files,
-                .tokenizer_sha256 = text_.tokenizer_sha256(),
-                .template_sha256 = text_.template_sha256(),
-                .template_date = std::string(kTemplateDate),
-                .end_tokens = text_.end_tokens()},
+                .files = facts_.model_files},
       .route = {.name = spec_.name,
                 .kind = spec_.kind,
                 .timed_by = facts_.timed_by,
-                .definition = redactor_.json(record_route(spec_).definition)},
+                .definition = redactor_.json(record_route(spec_).definition),
+                .takes_ids = route_->takes_ids()},
       .hardware = facts_.inventory ? facts_.inventory->hardware : detect_hardware(),
       .harness = describe_harness(),
   };
+  record.settings.model = kAbsentModel;
+  record.settings.methods = names_;
+  record.settings.concurrency = needs_.concurrency;
+  take_execution(record.settings, facts_.execution);
+  if (check_ && text_) describe_model(*check_, *text_, record);
   for (const auto& [key, value] : facts_.details) record.route.details[key] = redactor_.text(value);
   for (const std::string& warning : facts_.warnings) record.route.warnings.push_back(redactor_.text(warning));
   if (facts_.inventory) record.runner = {facts_.inventory->software, facts_.inventory->source};

@@ -74,8 +74,9 @@ void require_same_setup(const RunRecord& then, const RunRecord& now) {
       require_none({"loaded libraries"}, "the runner's dependencies");
     }
   }
-  require_none(differing_keys(members_of(then.settings.execution), members_of(now.settings.execution)),
-               "a setting");
+  require_none(
+      differing_keys(members_of(execution_of(then.settings)), members_of(execution_of(now.settings))),
+      "a setting");
   require_none(differing_keys(then.route.details, now.route.details), "the route");
   require_none(differing_keys(request_parts(then.route), request_parts(now.route)), "the route");
   if (then.model.weights == "verified" && now.model.weights != "verified") {

@@ -8,8 +8,7 @@
 namespace assay {
 
 LocalModel open_model_text(const Suite& suite, Observer& observer) {
-  const std::string model = suite.settings.model.value_or(std::string(kDefaultModel));
-  return ModelCheck(model, ModelParts::kTextOnly, observer).model();
+  return ModelCheck(suite.model(), ModelParts::kTextOnly, observer).model();
 }
 
 std::size_t count_cases(const Suite& suite) {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "harness/base/observer.h"
 #include "harness/hub/model_source.h"
-#include "harness/measure/observer.h"
 #include "harness/suite/suite.h"
 
 namespace assay {

@@ -14,7 +14,7 @@
 #include "harness/measure/resume_command.h"
 #include "harness/measure/same_setup.h"
 #include "harness/record/media_copies.h"
-#include "harness/route/far_names.h"
+#include "harness/route/remote/far_names.h"
 
 namespace assay {
 namespace {
@@ -53,7 +53,7 @@ class TimedLoop {
         rig_(&rig),
         observer_(&observer),
         schedule_(run.suite),
-        requester_(run.suite, rig.text(), rig.route(), rig.media(), rig.is_server()),
+        requester_(rig.requester()),
         spared_server_(rig.route().takes_ids()) {}
 
   void finish() {
@@ -97,8 +97,7 @@ class TimedLoop {
   // False if the route must be started again.
   bool sit() {
     if (rig_->is_server()) killers_ = find_killers(*run_);
-    if (!killers_.empty() && !refuser_)
-      refuser_.emplace(run_->suite, rig_->text(), spared_server_, MediaInputs(), true);
+    if (!killers_.empty() && !refuser_) refuser_.emplace(rig_->requester(&spared_server_));
     if (!try_suspects_alone()) return false;
     const std::vector<Slot> warmups = schedule_.warmups(run_->rows);
     return request_each("warming up", 0, warmups.size(), [&](std::size_t i) { return warmups[i]; }) &&

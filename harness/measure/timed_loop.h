@@ -1,7 +1,7 @@
 // Takes an unsealed run through the rest of its schedule.
 #pragma once
 
-#include "harness/measure/observer.h"
+#include "harness/base/observer.h"
 #include "harness/measure/rig.h"
 #include "harness/record/run_writer.h"
 

@@ -10,14 +10,13 @@
 #include <vector>
 
 #include "harness/base/errors.h"
+#include "harness/media/fixtures_test.h"
 #include "harness/provenance/sha256.h"
 #include "tests/support/folders.h"
 #include "tests/support/throws.h"
 
 namespace assay {
 namespace {
-
-fs::path fixture(std::string_view name) { return source_path("tests/fixtures/media") / name; }
 
 MediaSource source_of(std::string_view text, const fs::path& folder = {}) {
   return read_media_sources(Json::array({Json::parse(text)}), folder, "media").front();

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "harness/base/errors.h"
+#include "harness/media/fixtures_test.h"
 #include "harness/provenance/sha256.h"
 #include "tests/support/folders.h"
 #include "tests/support/throws.h"
@@ -17,8 +18,6 @@ namespace assay {
 namespace {
 
 using std::string_literals::operator""s;
-
-fs::path fixture(std::string_view name) { return source_path("tests/fixtures/media") / name; }
 
 Media picture_of(std::string_view bytes) {
   const TempFolder folder;

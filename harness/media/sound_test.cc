@@ -11,6 +11,7 @@
 #include <string_view>
 
 #include "harness/base/errors.h"
+#include "harness/media/fixtures_test.h"
 #include "harness/provenance/sha256.h"
 #include "tests/support/folders.h"
 #include "tests/support/throws.h"
@@ -20,8 +21,6 @@ namespace {
 
 using std::string_literals::operator""s;
 using testing::ElementsAre;
-
-fs::path fixture(std::string_view name) { return source_path("tests/fixtures/media") / name; }
 
 Media sound_of(std::string_view bytes) {
   const TempFolder folder;

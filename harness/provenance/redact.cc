@@ -25,7 +25,6 @@ constexpr std::string_view kSecret = kSecretPlaceholder;
 constexpr std::string_view kUser = "$USER";
 
 constexpr std::string_view kPathStops = " \t\r\n\"'`\\,;:()[]{}<>|";
-constexpr std::size_t kNowhere = std::string_view::npos;
 
 // A full stop after a name ends the sentence.
 std::string_view name_at(std::string_view text, std::size_t at) {

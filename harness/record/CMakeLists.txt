@@ -1,1 +1,3 @@
-assay_folder(record LINK assay_suite)
+find_package(simdjson REQUIRED)
+assay_folder(record OPTIMISE 1 LINK assay_suite)
+target_link_libraries(assay_record PRIVATE simdjson::simdjson)

@@ -29,10 +29,9 @@ bool same_name(const ModelRecord& a, const ModelRecord& b) {
   return a.name == b.name && a.revision == b.revision;
 }
 
-auto key_without_model(const RunRecord& record) {
-  const Execution& execution = record.settings.execution;
-  return std::tie(record.suite.name, record.label, execution.dtype, execution.attention, execution.kernels,
-                  record.settings.candidate_encoding, execution.prefix_cache);
+bool same_key_but_for_model(const RunRecord& a, const RunRecord& b) {
+  return a.suite.name == b.suite.name && a.label == b.label &&
+         final_key_of(a.settings) == final_key_of(b.settings);
 }
 
 }  // namespace
@@ -50,8 +49,7 @@ bool same_final_key(const RunRecord& a, const RunRecord& b) {
   if (!by_version_1 && a.settings.concurrency != b.settings.concurrency) return false;
   if (a.suite.shipped && b.suite.shipped && a.suite.shipped != b.suite.shipped) return false;
   // By name as well, since the tables could not tell two such runs apart.
-  return key_without_model(a) == key_without_model(b) &&
-         (same_name(a.model, b.model) || same_weights(a.model, b.model));
+  return (same_name(a.model, b.model) || same_weights(a.model, b.model)) && same_key_but_for_model(a, b);
 }
 
 const RunRecord* find_successor(const RunRecord& run, std::span<const RunRecord> finals) {

@@ -10,9 +10,8 @@ namespace assay {
 
 // Whether the prompt and answer of `item` under `method` lack a prefill that the run's other methods have.
 inline bool drops_prefill(const Run& run, const Case& item, std::string_view method) {
-  const bool on_server = !run.record.runner;
-  return !takes_prefill(method, on_server) && !run.suite.prefill_for(item).empty() &&
-         run.record.route.kind != "chat";
+  return !takes_prefill(method, is_served(run.record)) && !run.suite.prefill_for(item).empty() &&
+         run.record.route.takes_ids;
 }
 
 // The same for any of the run's cases.

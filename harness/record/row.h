@@ -9,7 +9,7 @@
 
 #include "harness/base/json.h"
 #include "harness/protocol/tokens.h"
-#include "harness/route/server_exchange.h"
+#include "harness/record/server_exchange.h"
 #include "harness/suite/grade.h"
 
 namespace assay {

@@ -46,7 +46,7 @@ TEST(Row, KeepsATokenCountAndOpensWithoutOne) {
   Row row = scored_row();
   row.scores[0].values[0].token_count = 3;
   const std::string line = encode_row(row);
-  for (const std::string& text : {line, ' ' + line}) {  // the space sends it to the general reader
+  for (const std::string& text : {line, ' ' + line}) {
     const Row read = decode_row(text, "rows", 1);
     EXPECT_EQ(read.scores[0].values[0].token_count, 3);
     EXPECT_EQ(read.scores[0].values[1].token_count, std::nullopt);

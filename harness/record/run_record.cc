@@ -5,33 +5,12 @@
 
 #include "harness/base/errors.h"
 #include "harness/base/object_reader.h"
-#include "harness/route/route.h"
 #include "harness/suite/suite_file.h"
 
 namespace assay {
 
 // The JSON library finds these by the namespace of their types.
 // NOLINTBEGIN(misc-use-anonymous-namespace,misc-use-internal-linkage)
-static void to_json(Json& json, const RunSettings& settings) {
-  json = {{"model", settings.model}};
-  json.update(Json(settings.execution));
-  json.update({{"methods", settings.methods},
-               {"candidate_encoding", settings.candidate_encoding},
-               {"repeats", settings.repeats},
-               {"warmups", settings.warmups},
-               {"concurrency", settings.concurrency}});
-}
-
-static void from_json(const Json& json, RunSettings& settings) {
-  json.at("model").get_to(settings.model);
-  json.get_to(settings.execution);
-  json.at("methods").get_to(settings.methods);
-  json.at("candidate_encoding").get_to(settings.candidate_encoding);
-  json.at("repeats").get_to(settings.repeats);
-  json.at("warmups").get_to(settings.warmups);
-  json.at("concurrency").get_to(settings.concurrency);
-}
-
 static void to_json(Json& json, const FatalRequest& request) {
   json = {{"case", request.case_id}, {"method", request.method}};
 }
@@ -61,9 +40,28 @@ static void from_json(const Json& json, SuiteRecord& suite) {
 
 ASSAY_JSON_STRUCT(ModelRecord, name, revision, architecture, context_length, weights, files, tokenizer_sha256,
                   template_sha256, template_date, end_tokens)
-ASSAY_JSON_STRUCT(RouteRecord, name, kind, timed_by, definition, details, warnings)
 ASSAY_JSON_STRUCT(ProgramRecord, software, source)
 ASSAY_JSON_STRUCT(Supersession, runs, reason)
+
+static void to_json(Json& json, const RouteRecord& route) {
+  json = {{"name", route.name},
+          {"kind", route.kind},
+          {"timed_by", route.timed_by},
+          {"takes_ids", route.takes_ids},
+          {"definition", route.definition},
+          {"details", route.details},
+          {"warnings", route.warnings}};
+}
+
+static void from_json(const Json& json, RouteRecord& route) {
+  json.at("name").get_to(route.name);
+  json.at("kind").get_to(route.kind);
+  json.at("timed_by").get_to(route.timed_by);
+  route.takes_ids = json.value("takes_ids", route.kind != "chat");  // version 1 does not say
+  route.definition = json.at("definition");
+  json.at("details").get_to(route.details);
+  json.at("warnings").get_to(route.warnings);
+}
 
 template <typename AnySitting, typename Visit>
 static void for_each_key(AnySitting& sitting, const Visit& visit) {
@@ -112,27 +110,9 @@ void for_each_member(Record& record, const Visit& visit) {
 
 }  // namespace
 
-Settings settings_of(const RunSettings& settings) {
-  const Execution& execution = settings.execution;
-  const auto if_known = [](const std::string& value) {
-    return value == kUnknownSetting ? std::nullopt : std::optional(value);
-  };
-  return {.model = settings.model,
-          .device = if_known(execution.device),
-          .dtype = if_known(execution.dtype),
-          .attention = if_known(execution.attention),
-          .kernels = if_known(execution.kernels),
-          .threads = execution.threads > 0 ? std::optional(execution.threads) : std::nullopt,
-          .prefix_cache = execution.prefix_cache,
-          .methods = settings.methods,
-          .candidate_encoding = settings.candidate_encoding,
-          .repeats = settings.repeats,
-          .warmups = settings.warmups};
-}
-
 std::optional<std::string> gpu_in_use(const RunRecord& record) {
   const std::vector<Gpu>& gpus = record.hardware.gpus;
-  const std::string& device = record.settings.execution.device;
+  const std::string& device = record.settings.device;
   if (device == "cpu" || !record.runner || gpus.empty()) return std::nullopt;
   const std::size_t index = device.starts_with("cuda:") ? std::strtoul(device.c_str() + 5, nullptr, 10) : 0;
   return gpus[std::min(index, gpus.size() - 1)].name;

@@ -18,17 +18,9 @@ inline constexpr int kRunFormatVersion = 2;
 // Stands for a model folder's path.
 inline constexpr std::string_view kModelPlaceholder = "$MODEL";
 
-struct RunSettings {
-  std::string model;  // "org/name@revision", or kModelPlaceholder
-  Execution execution;
-  std::vector<std::string> methods;
-  std::string candidate_encoding;
-  int repeats = 0;
-  int warmups = 0;
-  int concurrency = 1;
-};
-
-Settings settings_of(const RunSettings& settings);
+// In a run whose methods need no model: its model and route, and who timed it.
+inline constexpr std::string_view kAbsentModel = "none";
+inline constexpr std::string_view kTimedByHarness = "harness";
 
 struct SuiteRecord {
   std::string name;
@@ -58,10 +50,11 @@ struct ModelRecord {
 struct RouteRecord {
   std::optional<std::string> name;
   std::string kind;
-  std::string timed_by;  // "runner" or "client"
+  std::string timed_by;  // "runner", "client", or kTimedByHarness
   Json definition;       // the route file with placeholders, or null
   std::map<std::string, std::string> details;
   std::vector<std::string> warnings;
+  bool takes_ids = true;  // otherwise the server builds the prompt
 };
 
 struct ProgramRecord {
@@ -110,6 +103,11 @@ struct RunRecord {
   ProgramRecord harness;
   std::optional<ProgramRecord> runner;
 };
+
+inline bool has_model(const RunRecord& record) {
+  return record.runner || record.route.timed_by != kTimedByHarness;
+}
+inline bool is_served(const RunRecord& record) { return !record.runner && has_model(record); }
 
 // The name of the GPU that a runner worked on.
 std::optional<std::string> gpu_in_use(const RunRecord& record);

@@ -10,8 +10,8 @@
 
 #include "harness/analysis/probabilities.h"
 #include "harness/base/strings.h"
+#include "harness/render/grid.h"
 #include "harness/render/numbers.h"
-#include "harness/render/table.h"
 
 namespace assay {
 namespace {
@@ -26,7 +26,7 @@ std::string format_probability(double probability) {
   return format_percent(probability);
 }
 
-void add_field(const FieldScores& field, Table& table) {
+void add_field(const FieldScores& field, Grid& table) {
   const FieldProbabilities found = probabilities_of(field);
   std::vector<std::size_t> order(field.values.size());
   std::iota(order.begin(), order.end(), 0);  // NOLINT(modernize-use-ranges): ranges::iota is C++23
@@ -70,7 +70,7 @@ Json field_to_json(const FieldScores& field) {
 }  // namespace
 
 std::string render_options(std::span<const FieldScores> fields) {
-  Table table{{{"field"}, {"option"}, {"probability", true}, {"margin", true}, {"allowed", true}, {""}}};
+  Grid table{{{"field"}, {"option"}, {"probability", true}, {"margin", true}, {"allowed", true}, {""}}};
   for (const FieldScores& field : fields) add_field(field, table);
   return to_terminal(table);
 }

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "harness/base/json.h"
-#include "harness/measure/decide.h"
+#include "harness/record/decision.h"
 
 namespace assay {
 

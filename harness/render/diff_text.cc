@@ -8,8 +8,8 @@
 
 #include "harness/base/strings.h"
 #include "harness/render/figure_text.h"
+#include "harness/render/grid.h"
 #include "harness/render/numbers.h"
-#include "harness/render/table.h"
 
 namespace assay {
 namespace {
@@ -17,14 +17,14 @@ namespace {
 // Two machines can differ in hundreds of packages.
 constexpr std::size_t kMostDifferencesPerArea = 12;
 
-std::string indented(const Table& table) {
+std::string indented(const Grid& table) {
   std::string text = to_terminal(table);
   text.pop_back();
   return "  " + replace_all(text, "\n", "\n  ") + '\n';
 }
 
 // Nothing for a table without rows.
-std::string section(std::string_view title, const Table& table) {
+std::string section(std::string_view title, const Grid& table) {
   return table.rows.empty() ? "" : fmt::format("\n{}\n{}", title, indented(table));
 }
 
@@ -35,7 +35,7 @@ std::string setup_value(const std::optional<std::string>& value, bool is_hash) {
 
 std::string setup_text(const RunComparison& runs) {
   if (runs.setup.empty()) return "\nNo difference in set-up is on record.\n";
-  Table table{{{"area"}, {"what"}, {"a"}, {"b"}}};
+  Grid table{{{"area"}, {"what"}, {"a"}, {"b"}}};
   std::map<std::string, std::size_t> by_area;
   for (const SetupDifference& item : runs.setup) {
     if (++by_area[item.area] > kMostDifferencesPerArea) continue;
@@ -63,16 +63,16 @@ std::vector<std::string> count_cells(std::string label, const PairedCounts& coun
           std::to_string(counts.token_equal)};
 }
 
-Table counts_table(const MethodComparison& methods) {
-  Table table{{{""},
-               {"cases", true},
-               {"graded", true},
-               {"correct a", true},
-               {"correct b", true},
-               {"correct→wrong", true},
-               {"wrong→correct", true},
-               {"answer changed", true},
-               {methods.tokens_by_ids ? "same tokens" : "same text", true}}};
+Grid counts_table(const MethodComparison& methods) {
+  Grid table{{{""},
+              {"cases", true},
+              {"graded", true},
+              {"correct a", true},
+              {"correct b", true},
+              {"correct→wrong", true},
+              {"wrong→correct", true},
+              {"answer changed", true},
+              {methods.tokens_by_ids ? "same tokens" : "same text", true}}};
   table.rows.push_back(count_cells("all", methods.counts));
   for (const TagCounts& tag : methods.tags)
     table.rows.push_back(count_cells(tag.tag + "=" + tag.value, tag.counts));
@@ -116,8 +116,8 @@ std::string counts_text(const MethodComparison& methods) {
   return out;
 }
 
-Table fields_table(const MethodComparison& methods) {
-  Table table{{{"field"}, {"changed", true}, {"correct→wrong", true}, {"wrong→correct", true}}};
+Grid fields_table(const MethodComparison& methods) {
+  Grid table{{{"field"}, {"changed", true}, {"correct→wrong", true}, {"wrong→correct", true}}};
   for (const FieldCounts& field : methods.fields) {
     table.rows.push_back({field.field, std::to_string(field.changed), std::to_string(field.correct_to_wrong),
                           std::to_string(field.wrong_to_correct)});
@@ -130,7 +130,7 @@ std::string format_margin(std::optional<double> margin) {
 }
 
 std::string fragile_text(const RunComparison& runs, const MethodComparison& methods) {
-  Table table{{{"case"}, {"field"}, {"margin a", true}, {"margin b", true}, {""}}};
+  Grid table{{{"case"}, {"field"}, {"margin a", true}, {"margin b", true}, {""}}};
   for (const FragileDecision& item : methods.fragile) {
     table.rows.push_back({item.case_id, item.field, format_margin(item.margin_a),
                           format_margin(item.margin_b), item.flipped ? "flipped" : ""});
@@ -140,8 +140,8 @@ std::string fragile_text(const RunComparison& runs, const MethodComparison& meth
                  table);
 }
 
-Table unstable_table(const MethodComparison& methods) {
-  Table table{{{"in"}, {"case"}, {"differs in"}, {"repeats"}}};
+Grid unstable_table(const MethodComparison& methods) {
+  Grid table{{{"in"}, {"case"}, {"differs in"}, {"repeats"}}};
   const auto add = [&](const char* side, const std::vector<UnstableCase>& cases) {
     for (const UnstableCase& item : cases) {
       table.rows.push_back({side, item.case_id, item.answer_changed ? "answer" : "tokens",

@@ -7,7 +7,7 @@
 
 #include "harness/base/shell_word.h"
 #include "harness/base/strings.h"
-#include "harness/render/table.h"
+#include "harness/render/grid.h"
 
 namespace assay {
 namespace {
@@ -25,7 +25,7 @@ Json lenient_label_json(const LenientRules& rules) {
 }
 
 std::string render_rescored(const Run& run, std::span<const Rescored> methods, const LenientRules& rules) {
-  Table table{{{"method"}, {"cases", true}, {"primary correct", true}, {"lenient correct", true}}};
+  Grid table{{{"method"}, {"cases", true}, {"primary correct", true}, {"lenient correct", true}}};
   std::string gains;
   for (const Rescored& method : methods) {
     table.rows.push_back({method.method, std::to_string(method.cases), std::to_string(method.primary_correct),

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "harness/base/strings.h"
-#include "harness/render/table.h"
+#include "harness/render/grid.h"
 
 namespace assay {
 namespace {
@@ -29,13 +29,13 @@ std::string unreadable_note(const std::optional<std::string>& error) {
 
 std::string runs_text(std::span<const ListedRun> runs) {
   if (runs.empty()) return "no runs in exploratory/ or final/; `assay run diagnostic` makes one\n";
-  Table table{{{"run"}, {"suite"}, {"kind"}, {"state"}, {"model"}, {"device"}, {"dtype"}}};
+  Grid table{{{"run"}, {"suite"}, {"kind"}, {"state"}, {"model"}, {"device"}, {"dtype"}}};
   std::string notes;
   for (const ListedRun& run : runs) {
     const std::optional<RunRecord>& record = run.record;
     table.rows.push_back({run.folder.filename().string(), suite_name(run), kind_name(run), state_name(run),
-                          record ? record->model.name : "-", record ? record->settings.execution.device : "-",
-                          record ? record->settings.execution.dtype : "-"});
+                          record ? record->model.name : "-", record ? record->settings.device : "-",
+                          record ? record->settings.dtype : "-"});
     notes += unreadable_note(run.error);
   }
   return to_terminal(table) + notes;
@@ -43,7 +43,7 @@ std::string runs_text(std::span<const ListedRun> runs) {
 
 std::string suites_text(std::span<const ListedSuite> suites) {
   if (suites.empty()) return "no suites; `assay init TABLE --out SUITE` makes one\n";
-  Table table{{{"suite"}, {"file"}, {"cases", true}, {"description"}}};
+  Grid table{{{"suite"}, {"file"}, {"cases", true}, {"description"}}};
   std::string notes;
   for (const ListedSuite& suite : suites) {
     table.rows.push_back({suite.name, suite.is_shipped ? "(shipped)" : suite.file.string(),
@@ -63,8 +63,8 @@ Json run_to_json(const ListedRun& run) {
   if (const std::optional<RunRecord>& record = run.record) {
     json["model"] = record->model.name;
     json["label"] = record->label;
-    json["device"] = record->settings.execution.device;
-    json["dtype"] = record->settings.execution.dtype;
+    json["device"] = record->settings.device;
+    json["dtype"] = record->settings.dtype;
     json["methods"] = record->settings.methods;
     if (!record->sittings.empty()) json["started_at"] = record->sittings.front().started_at;
   }

@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
+#include "harness/base/observer.h"
 #include "harness/base/stopwatch.h"
-#include "harness/measure/observer.h"
 
 namespace indicators {
 class ProgressBar;

@@ -10,8 +10,8 @@
 
 #include "harness/analysis/mistakes.h"
 #include "harness/base/strings.h"
+#include "harness/render/grid.h"
 #include "harness/render/numbers.h"
-#include "harness/render/table.h"
 
 namespace assay {
 namespace {
@@ -39,8 +39,8 @@ std::string format_label(const std::optional<Json>& label, std::string_view if_a
   return label ? abbreviate(dump_compact(*label), kLongestLabel) : std::string(if_absent);
 }
 
-Table table_of(const std::string& first, const Cells& numeric) {
-  Table table;
+Grid table_of(const std::string& first, const Cells& numeric) {
+  Grid table;
   table.columns.push_back({first});
   for (const std::string& heading : numeric) table.columns.push_back({heading, true});
   return table;
@@ -55,7 +55,7 @@ std::vector<Line> lines_of(const MethodQuality& method) {
 }
 
 std::string accuracy_text(const MethodQuality& method) {
-  Table table = table_of("field", {"cases", "accuracy", "95% interval", "floor", "macro-F1", "invalid"});
+  Grid table = table_of("field", {"cases", "accuracy", "95% interval", "floor", "macro-F1", "invalid"});
   table.columns.push_back({"most common label"});
   for (const auto& [name, field] : lines_of(method)) {
     table.rows.push_back({name, std::to_string(field->cases), format_percent(field->accuracy.value),
@@ -74,7 +74,7 @@ std::string confusions_text(const MethodQuality& method) {
                                 ? fmt::format(", the top {} of {}", kMostConfusions, mistakes.size())
                                 : "";
   mistakes.resize(std::min(mistakes.size(), kMostConfusions));
-  Table table{{{"field"}, {"expected"}, {"given"}, {"answers", true}}};
+  Grid table{{{"field"}, {"expected"}, {"given"}, {"answers", true}}};
   for (const auto& [field, confusion] : mistakes) {
     table.rows.push_back({field->name, abbreviate(dump_compact(confusion->expected), kLongestLabel),
                           format_label(confusion->given, "(invalid)"), std::to_string(confusion->count)});
@@ -85,7 +85,7 @@ std::string confusions_text(const MethodQuality& method) {
 // A table with a line for each field that has scores.
 std::string scores_table(const MethodQuality& method, std::string_view title, const Cells& headings,
                          Cells (*cells_of)(const ScoreQuality&)) {
-  Table table = table_of("field", headings);
+  Grid table = table_of("field", headings);
   for (const auto& [name, field] : lines_of(method)) {
     if (!field->scores) continue;
     Cells& row = table.rows.emplace_back(1, name);
@@ -116,7 +116,7 @@ Cells normalisation_cells(const ScoreQuality& scores) {
 }
 
 std::string coverage_text(const std::string& method, const std::vector<CoveragePoint>& points) {
-  Table table{{{"kept", true}, {"confidence from", true}, {"accuracy", true}}};
+  Grid table{{{"kept", true}, {"confidence from", true}, {"accuracy", true}}};
   double last = 0;
   for (const CoveragePoint& point : points) {
     if (point.coverage == last) continue;  // a tie spans several levels
@@ -153,7 +153,7 @@ std::string brief_quality_text(const Quality& quality) {
   if (std::ranges::any_of(quality.methods,
                           [](const MethodQuality& method) { return method.overall.scores.has_value(); }))
     headings.insert(headings.end(), {"ECE", "Brier", "allowed"});
-  Table table = table_of("method", headings);
+  Grid table = table_of("method", headings);
   for (const MethodQuality& method : quality.methods) {
     const FieldQuality& overall = method.overall;
     Cells cells = {method.method,

@@ -10,8 +10,8 @@
 
 #include "harness/base/strings.h"
 #include "harness/render/decision_text.h"
+#include "harness/render/grid.h"
 #include "harness/render/numbers.h"
-#include "harness/render/table.h"
 
 namespace assay {
 namespace {
@@ -65,7 +65,7 @@ std::string left_out(const RowSelection& selection) {
 
 std::string render_rows(const RowSelection& selection) {
   if (selection.rows.empty()) return left_out(selection);
-  Table table{{{"case"}, {"method"}, {"repeat", true}, {"ms", true}, {"outcome"}, {"answer"}}};
+  Grid table{{{"case"}, {"method"}, {"repeat", true}, {"ms", true}, {"outcome"}, {"answer"}}};
   for (const Row* row : selection.rows) {
     table.rows.push_back({row->case_id, row->method, repeat_name(*row), format_ms(latency_of(*row)),
                           outcome(*row), short_answer(*row)});

@@ -9,32 +9,26 @@
 #include "harness/base/shell_word.h"
 #include "harness/base/strings.h"
 #include "harness/render/figure_text.h"
+#include "harness/render/grid.h"
 #include "harness/render/lenient_text.h"
 #include "harness/render/numbers.h"
 #include "harness/render/quality_text.h"
-#include "harness/render/table.h"
+#include "harness/render/settings_text.h"
 
 namespace assay {
 namespace {
 
 std::string heading(const Run& run) {
   const RunSettings& settings = run.record.settings;
-  const Execution& execution = settings.execution;
-  const std::string how =
-      run.record.runner
-          ? fmt::format("{}, {}, {}, {} kernels, {}", execution.device, execution.dtype, execution.attention,
-                        execution.kernels, counted(static_cast<std::size_t>(execution.threads), "thread"))
-          : fmt::format("{} server, timed by the client, {} at a time", run.record.route.kind,
-                        counted(static_cast<std::size_t>(settings.concurrency), "request"));
+  const std::string how = settings_text(run.record, {"candidate_encoding"}, "timed by the client");
   return printable(fmt::format("{} on {} ({})", suite_title(run), run.record.model.name, run.record.label)) +
-         fmt::format("\n{}{}; {} × {}\n\n", printable(how), execution.prefix_cache ? ", prefix cache" : "",
-                     counted(run.suite.cases.size(), "case"),
+         fmt::format("\n{}; {} × {}\n\n", printable(how), counted(run.suite.cases.size(), "case"),
                      counted(static_cast<std::size_t>(settings.repeats), "repeat"));
 }
 
 // Only a ratio's interval has room here; the accuracy's is in the table below.
-Table results_table(const std::vector<MethodFigures>& lines) {
-  Table table;
+Grid results_table(const std::vector<MethodFigures>& lines) {
+  Grid table;
   table.rows.resize(lines.size());
   const auto column = [&](std::string_view title, bool numeric, const auto& cell) {
     table.columns.push_back({std::string(title), numeric});
@@ -59,7 +53,7 @@ Table results_table(const std::vector<MethodFigures>& lines) {
 // `title`, then each line's values; nothing if no line has any.
 std::string raw_values(const std::vector<MethodFigures>& lines, std::vector<double> MethodFigures::* member,
                        Unit unit, const std::string& title) {
-  Table table{{{""}, {""}, {""}}};
+  Grid table{{{""}, {""}, {""}}};
   for (const MethodFigures& line : lines) {
     if ((line.*member).empty()) continue;
     table.rows.push_back({"", (line.case_id.empty() ? "" : line.case_id + ", ") + line.method,

@@ -6,10 +6,11 @@
 #include <charconv>
 #include <iterator>
 
+#include <set>
 #include "harness/analysis/comparison_json.h"
 #include "harness/analysis/fixed_json.h"
 #include "harness/render/figure_text.h"
-#include "harness/render/table.h"
+#include "harness/render/grid.h"
 #include "harness/render/tables_markdown.h"
 
 namespace assay {
@@ -42,7 +43,7 @@ struct CsvRow {
     if (unit == Unit::kRatio) text(key + "_caveats", fmt::to_string(fmt::join(value.caveats.codes(), " ")));
   }
 
-  std::vector<Column> columns;
+  std::vector<GridColumn> columns;
   std::vector<std::string> cells;
 };
 
@@ -78,10 +79,9 @@ std::string notes_for(const FinalResult& result, const MethodFigures& figures, c
 }
 
 void add_csv_row(const FinalResult& result, const MethodFigures& figures, const Versus& versus,
-                 Table& table) {
+                 const std::set<std::string_view>& shown, Grid& table) {
   const Run& run = *result.run;
   const RunRecord& record = run.record;
-  const Execution& execution = record.settings.execution;
   CsvRow row;
   row.count("tables_version", kTablesVersion);
   row.text("suite", result.suite);
@@ -98,13 +98,9 @@ void add_csv_row(const FinalResult& result, const MethodFigures& figures, const 
   row.text("run", result.name);
   row.text("status", run.sealed ? "finished" : "unfinished");
   row.text("revision", record.model.revision.value_or(""));
-  row.text("device", execution.device);
-  row.text("dtype", execution.dtype);
-  row.text("attention", execution.attention);
-  row.text("kernels", execution.kernels);
-  row.text("threads", std::to_string(execution.threads));
-  row.text("candidate_encoding", record.settings.candidate_encoding);
-  row.text("prefix_cache", execution.prefix_cache ? "true" : "false");
+  for (const auto& [spec, value] : list_settings(record.settings)) {
+    if (shown.contains(spec.key)) row.text(std::string(spec.key), plain_text(value));
+  }
   row.count("concurrency", static_cast<std::size_t>(record.settings.concurrency));
   row.text("questions_id", result.questions_id);
   row.text("source_id", result.source_id);
@@ -114,13 +110,19 @@ void add_csv_row(const FinalResult& result, const MethodFigures& figures, const 
 }
 
 std::string tables_csv(const FinalTables& tables) {
-  Table table;
+  std::set<std::string_view> shown;  // the keys of the settings that get a column
   for (const FinalResult& result : tables.runs) {
-    if (!result.run->sealed) add_csv_row(result, {}, {}, table);
-    for (const MethodFigures& figures : result.summary.methods) {
-      add_csv_row(result, figures, first_comparison(tables, result, figures.method), table);
+    for (const SettingValue& setting : list_settings(result.run->record.settings)) {
+      if (setting.is_shown()) shown.insert(setting.spec.key);
     }
-    for (const MethodFigures& figures : result.summary.cases) add_csv_row(result, figures, {}, table);
+  }
+  Grid table;
+  for (const FinalResult& result : tables.runs) {
+    if (!result.run->sealed) add_csv_row(result, {}, {}, shown, table);
+    for (const MethodFigures& figures : result.summary.methods) {
+      add_csv_row(result, figures, first_comparison(tables, result, figures.method), shown, table);
+    }
+    for (const MethodFigures& figures : result.summary.cases) add_csv_row(result, figures, {}, shown, table);
   }
   return to_csv(table);
 }

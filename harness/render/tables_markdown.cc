@@ -7,8 +7,9 @@
 #include "harness/base/add_once.h"
 #include "harness/base/strings.h"
 #include "harness/render/figure_text.h"
+#include "harness/render/grid.h"
 #include "harness/render/numbers.h"
-#include "harness/render/table.h"
+#include "harness/render/settings_text.h"
 
 // Published tables are audited byte for byte: a change to what comes out here needs a new kTablesVersion.
 
@@ -24,7 +25,7 @@ class Page {
     block(std::string(level, '#') + ' ' + markdown_text(text) + '\n');
   }
   void paragraph(std::string_view text) { block(markdown_text(text) + '\n'); }
-  void table(const Table& table) { block(to_markdown(table)); }
+  void table(const Grid& table) { block(to_markdown(table)); }
   void items(std::string_view lead, std::span<const std::string> texts) {
     std::string list;
     for (const std::string& text : texts) list += fmt::format("- **{}** {}\n", lead, markdown_text(text));
@@ -38,24 +39,12 @@ class Page {
   std::string text_;
 };
 
-std::string load_text(const RunSettings& settings) {
-  return counted(static_cast<std::size_t>(settings.concurrency), "request") + " at a time";
-}
+// The threads are shown with the machine.
+std::string settings_cell(const RunRecord& record) { return settings_text(record, {"threads"}); }
 
-std::string settings_text(const RunRecord& record) {
-  const RunSettings& settings = record.settings;
-  const Execution& execution = settings.execution;
-  const std::string how = record.runner
-                              ? fmt::format("{}, {}, {}, {} kernels", execution.device, execution.dtype,
-                                            execution.attention, execution.kernels)
-                              : fmt::format("{} server, {}", record.route.kind, load_text(settings));
-  return fmt::format("{}, {} encoding{}", how, settings.candidate_encoding,
-                     execution.prefix_cache ? ", prefix cache" : "");
-}
-
-Table figures_table(const std::vector<MethodFigures>& lines) {
+Grid figures_table(const std::vector<MethodFigures>& lines) {
   const std::vector<const FigureSpec*> specs = columns_for(lines, Rank::kHeadline, Rank::kDetail);
-  Table table{{{"Method"}}};
+  Grid table{{{"Method"}}};
   for (const FigureSpec* spec : specs) table.columns.push_back({title_of(*spec), true});
   for (const MethodFigures& line : lines) {
     std::vector<std::string>& row = table.rows.emplace_back(1, line.method);
@@ -86,7 +75,7 @@ void add_by_method(const Summary& summary, Page& page) {
 void add_by_case(const Summary& summary, Page& page) {
   const auto has_raw = [](const MethodFigures& line) { return !line.raw_latencies_ms.empty(); };
   const bool any_raw = std::ranges::any_of(summary.cases, has_raw);
-  Table table = figures_table(summary.cases);
+  Grid table = figures_table(summary.cases);
   table.columns.insert(table.columns.begin(), {"Case"});
   if (any_raw) table.columns.push_back({"Raw ms"});
   for (std::size_t i = 0; i < table.rows.size(); ++i) {
@@ -103,7 +92,7 @@ void add_by_case(const Summary& summary, Page& page) {
 void add_slow_rows(const FinalResult& result, Page& page) {
   if (result.summary.slow.empty()) return;
   page.paragraph(fmt::format("Slow rows, which every figure includes ({}):", result.summary.slow.size()));
-  Table table{{{"Case"}, {"Method"}, {"Repeat", true}, {"ms", true}, {"Usual ms", true}, {"Factor", true}}};
+  Grid table{{{"Case"}, {"Method"}, {"Repeat", true}, {"ms", true}, {"Usual ms", true}, {"Factor", true}}};
   for (const SlowRow& slow : result.summary.slow) {
     table.rows.push_back({slow.row->case_id, slow.row->method, std::to_string(slow.row->repeat),
                           format_ms(slow.latency_ms), format_ms(slow.usual_ms), format_ratio(slow.factor)});
@@ -126,7 +115,7 @@ void add_setup(const FinalResult& result, Page& page) {
   std::vector<std::string> machine;
   if (!record.hardware.cpu.empty()) machine.push_back(record.hardware.cpu);
   for (const Gpu& gpu : record.hardware.gpus) add_once(machine, gpu.name);
-  if (record.runner) machine.push_back(count(settings.execution.threads, "thread"));
+  if (record.runner) machine.push_back(count(settings.threads, "thread"));
   const Source& source = record.harness.source;
   const std::string commit = source.commit ? fmt::format(" (commit {:.12}{})", *source.commit,
                                                          source.differs_from_commit == true ? ", edited" : "")
@@ -136,8 +125,8 @@ void add_setup(const FinalResult& result, Page& page) {
     list += fmt::format("- **{}:** {}\n", lead, markdown_text(text));
   };
   add("Folder", result.name);
-  add("Settings", settings_text(record));
-  add(record.runner ? "Machine" : "Client", fmt::to_string(fmt::join(machine, ", ")));
+  add("Settings", settings_cell(record));
+  add(is_served(record) ? "Client" : "Machine", fmt::to_string(fmt::join(machine, ", ")));
   add("Measured",
       fmt::format("{} × {} after {}, in {}, timed by the {}", counted(result.run->suite.cases.size(), "case"),
                   count(settings.repeats, "repeat"), count(settings.warmups, "warm-up"),
@@ -165,12 +154,12 @@ void add_run(const FinalResult& result, std::size_t number, Page& page) {
 }
 
 void add_overview(const FinalTables& tables, Page& page) {
-  Table table{{{"Run", true}, {"Suite"}, {"Model"}, {"Label"}, {"Settings"}, {"State"}}};
+  Grid table{{{"Run", true}, {"Suite"}, {"Model"}, {"Label"}, {"Settings"}, {"State"}}};
   for (const FinalResult& result : tables.runs) {
     const RunRecord& record = result.run->record;
     const std::size_t warnings = result.summary.warnings.size();
     table.rows.push_back({std::to_string(table.rows.size() + 1), result.suite, record.model.name,
-                          record.label, settings_text(record),
+                          record.label, settings_cell(record),
                           !result.run->sealed ? "unfinished"
                           : warnings > 0      ? counted(warnings, "warning")
                                               : "finished"});
@@ -183,7 +172,7 @@ void add_superseded(const FinalTables& tables, Page& page) {
   if (tables.superseded.empty()) return;
   page.heading(2, "Superseded runs");
   page.paragraph("They are kept, and give no figures here.");
-  Table table{{{"Run"}, {"Replaced by"}, {"Reason"}}};
+  Grid table{{{"Run"}, {"Replaced by"}, {"Reason"}}};
   for (const SupersededRun& run : tables.superseded) {
     table.rows.push_back({run.name + (run.finished ? "" : " (unfinished)"), run.successor, run.reason});
   }
@@ -211,7 +200,7 @@ std::vector<std::string> setup_texts(const std::vector<SetupDifference>& differe
   return texts;
 }
 
-std::string change_text(const CaseChange& change) {
+std::string change_cell(const CaseChange& change) {
   std::string text = change.correct_to_wrong   ? "right → wrong"
                      : change.wrong_to_correct ? "wrong → right"
                      : change.answer_changed   ? "another answer"
@@ -223,7 +212,7 @@ std::string change_text(const CaseChange& change) {
   return text;
 }
 
-std::string answer_text(const AnswerSide& side) { return side.error ? "failed: " + *side.error : side.text; }
+std::string answer_cell(const AnswerSide& side) { return side.error ? "failed: " + *side.error : side.text; }
 
 void add_pair(const RunComparison& pair, std::size_t a, std::size_t b, Page& page) {
   page.heading(3, fmt::format("Run {} → run {}", a, b));
@@ -232,16 +221,16 @@ void add_pair(const RunComparison& pair, std::size_t a, std::size_t b, Page& pag
     page.paragraph("Not compared: " + *pair.refusal);
     return;
   }
-  Table counts{{{"Method"},
-                {"Cases", true},
-                {"Graded", true},
-                {"Same tokens", true},
-                {"Answer changed", true},
-                {"Right → wrong", true},
-                {"Wrong → right", true},
-                {"p (Holm)", true},
-                {fmt::format("Latency, {} over {}", b, a), true}}};
-  Table changes{{{"Method"}, {"Case"}, {"Change"}, {fmt::format("Run {}", a)}, {fmt::format("Run {}", b)}}};
+  Grid counts{{{"Method"},
+               {"Cases", true},
+               {"Graded", true},
+               {"Same tokens", true},
+               {"Answer changed", true},
+               {"Right → wrong", true},
+               {"Wrong → right", true},
+               {"p (Holm)", true},
+               {fmt::format("Latency, {} over {}", b, a), true}}};
+  Grid changes{{{"Method"}, {"Case"}, {"Change"}, {fmt::format("Run {}", a)}, {fmt::format("Run {}", b)}}};
   std::vector<std::string> notes = pair.notes;
   for (const MethodComparison& method : pair.methods) {
     const PairedCounts& paired = method.counts;
@@ -254,8 +243,8 @@ void add_pair(const RunComparison& pair, std::size_t a, std::size_t b, Page& pag
          format_figure(method.latency.figure, Unit::kRatio)});
     if (!method.latency.figure.reason.empty()) add_once(notes, "latency: " + method.latency.figure.reason);
     for (const CaseChange& change : method.changes) {
-      changes.rows.push_back({method.method, change.a.case_id, change_text(change), answer_text(change.a),
-                              answer_text(change.b)});
+      changes.rows.push_back({method.method, change.a.case_id, change_cell(change), answer_cell(change.a),
+                              answer_cell(change.b)});
     }
   }
   page.table(counts);

@@ -18,19 +18,19 @@ AuditedRun read_audited_run(const fs::path& folder, const std::optional<fs::path
   const fs::path whole = fs::weakly_canonical(fs::absolute(folder));
   Findings findings;
   std::optional<Run> run = RunAuditor(home, UnfinishedFinal::kFails, findings).audit(whole);
-  Verdict verdict = findings.verdict();
+  CheckResult checked = findings.result();
   if (!run) {
     throw InputError("{} cannot be read as a run{}", folder.string(),
-                     verdict.failures.empty() ? "" : ": " + verdict.failures.front());
+                     checked.failures.empty() ? "" : ": " + checked.failures.front());
   }
   const Redactor redactor;
-  for (std::vector<std::string>* messages : {&verdict.failures, &verdict.notes}) {
+  for (std::vector<std::string>* messages : {&checked.failures, &checked.notes}) {
     for (std::string& message : *messages) {
       message = replace_all(replace_all(message, whole.string() + '/', ""), whole.string(), run->record.name);
       message = redactor.text(message);
     }
   }
-  return {std::move(*run), std::move(verdict)};
+  return {std::move(*run), std::move(checked)};
 }
 
 }  // namespace assay

@@ -40,7 +40,7 @@ std::string left_out(std::size_t all, std::size_t shown, std::string_view noun) 
 }
 
 std::string colour_of(std::string_view method) {
-  return std::string(std::ranges::count(kMethods, method) > 0 ? method : "other");
+  return std::string(std::ranges::count(kMethods, method, &MethodSpec::name) > 0 ? method : "other");
 }
 
 PageCell text_cell(std::string text) { return {.text = std::move(text)}; }

@@ -120,7 +120,7 @@ PageSection changes_section(const Study& study) {
     if (views.empty()) continue;
     const std::string more = left_out(matchup.result.counts.answer_changed, views.size(), "changed case");
     PageGroup group{.title = fmt::format("From {} to {}", a.name, b.name),
-                    .folded = !study.decision || study.decision->matchup != i,
+                    .folded = !study.head_to_head || study.head_to_head->matchup != i,
                     .blocks = {std::move(views)}};
     if (!more.empty()) group.blocks.emplace_back(Paragraph{more + "assay diff lists them all.", "aside"});
     section.groups.push_back(std::move(group));

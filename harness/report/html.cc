@@ -23,7 +23,7 @@ Data data_of(const std::string& text) { return printable_lines(text); }
 template <typename Item>
 Data list_of(const std::vector<Item>& items);
 
-Data data_of(const Column& column) {
+Data data_of(const GridColumn& column) {
   return {{"heading", data_of(column.heading)}, {"numeric", column.numeric}};
 }
 

@@ -20,53 +20,51 @@ namespace {
 
 constexpr std::size_t kMostWarnings = 12;
 
-std::string claim_across_machines(const Study& study, const HeadToHead& decision) {
+std::string claim_across_machines(const Study& study, const HeadToHead& duel) {
   const auto record_of = [&](std::size_t contender) -> const RunRecord& {
     return study.runs[study.contenders[contender].run].run->record;
   };
-  const auto [quick, other] = machine_names(record_of(decision.quick), record_of(decision.other));
+  const auto [quick, other] = machine_names(record_of(duel.quick), record_of(duel.other));
   return fmt::format(
       "The runs were on different machines, so their times rank no route or method: a request took {} ms on "
       "{} and {} ms on {}",
-      format_ms(decision.mean_ms.a), quick, format_ms(decision.mean_ms.b), other);
+      format_ms(duel.mean_ms.a), quick, format_ms(duel.mean_ms.b), other);
 }
 
-std::string speed_claim(const Study& study, const HeadToHead& decision) {
-  const std::string& quick = study.contenders[decision.quick].name;
-  const std::string& other = study.contenders[decision.other].name;
-  const Figure& ratio = decision.times_as_fast;
+std::string speed_claim(const Study& study, const HeadToHead& duel) {
+  const std::string& quick = study.contenders[duel.quick].name;
+  const std::string& other = study.contenders[duel.other].name;
+  const Figure& ratio = duel.times_as_fast;
   if (!ratio.value) return fmt::format("The speeds of {} and {} cannot be compared", quick, other);
-  if (ratio.caveats.has(Caveat::kOtherHardware)) return claim_across_machines(study, decision);
+  if (ratio.caveats.has(Caveat::kOtherHardware)) return claim_across_machines(study, duel);
   const std::string value = format_ratio(ratio.value);
   const std::string interval =
       ratio.low ? "95% interval " + format_ratio_interval(ratio) : "too few cases for an interval";
-  const std::string range = decision.ratio_range
-                                ? fmt::format("{} to {}", format_ratio(decision.ratio_range->first),
-                                              format_ratio(decision.ratio_range->second))
-                                : "";
+  const std::string range = duel.ratio_range ? fmt::format("{} to {}", format_ratio(duel.ratio_range->first),
+                                                           format_ratio(duel.ratio_range->second))
+                                             : "";
   const bool in_one_run = !ratio.caveats.has(Caveat::kSeparateRuns);
-  if (decision.ratio_range && (in_one_run || decision.surely_faster)) {
+  if (duel.ratio_range && (in_one_run || duel.surely_faster)) {
     return fmt::format("Depending on the case, {} was {} as fast as {}", quick, range, other);
   }
-  if (decision.surely_faster) {
+  if (duel.surely_faster) {
     return fmt::format("On these cases {} is {} as fast as {} ({})", quick, value, other, interval);
   }
   if (in_one_run && !ratio.low) {
     return fmt::format("On too few cases for an interval, {} was {} as fast as {}", quick, value, other);
   }
   return fmt::format("Neither {} nor {} is shown to be faster ({})", quick, other,
-                     decision.ratio_range ? range + ", depending on the case" : value + ", " + interval);
+                     duel.ratio_range ? range + ", depending on the case" : value + ", " + interval);
 }
 
-std::string finding_of(const Study& study, const HeadToHead& decision) {
-  const Contender& quick = study.contenders[decision.quick];
-  const Contender& other = study.contenders[decision.other];
-  const std::size_t graded = study.matchups[decision.matchup].result.counts.graded;
-  const std::string text = speed_claim(study, decision) + mark_of(decision.times_as_fast);
+std::string finding_of(const Study& study, const HeadToHead& duel) {
+  const Contender& quick = study.contenders[duel.quick];
+  const Contender& other = study.contenders[duel.other];
+  const std::size_t graded = study.matchups[duel.matchup].result.counts.graded;
+  const std::string text = speed_claim(study, duel) + mark_of(duel.times_as_fast);
   if (graded == 0) return text + "; accuracy was not graded.";
-  if (!decision.accuracy_differs) return text + "; neither is shown to be more accurate.";
-  return fmt::format("{}; {} is more accurate.", text,
-                     (decision.accuracy_gain.value > 0 ? quick : other).name);
+  if (!duel.accuracy_differs) return text + "; neither is shown to be more accurate.";
+  return fmt::format("{}; {} is more accurate.", text, (duel.accuracy_gain.value > 0 ? quick : other).name);
 }
 
 std::string floor_sentence(const Contender& contender) {
@@ -76,26 +74,26 @@ std::string floor_sentence(const Contender& contender) {
                      contender.name, format_percent(overall.accuracy.value), format_percent(overall.floor));
 }
 
-std::string explanation_of(const Study& study, const HeadToHead& decision) {
-  const Contender& quick = study.contenders[decision.quick];
-  const Contender& other = study.contenders[decision.other];
-  const std::size_t graded = study.matchups[decision.matchup].result.counts.graded;
-  const Figure& gain = decision.accuracy_gain;
+std::string explanation_of(const Study& study, const HeadToHead& duel) {
+  const Contender& quick = study.contenders[duel.quick];
+  const Contender& other = study.contenders[duel.other];
+  const std::size_t graded = study.matchups[duel.matchup].result.counts.graded;
+  const Figure& gain = duel.accuracy_gain;
   std::string text;
-  const Caveats& caveats = decision.times_as_fast.caveats;
-  if (!decision.times_as_fast.value) {
-    text = fmt::format("There is no ratio of latencies, since {}. ", decision.times_as_fast.reason);
+  const Caveats& caveats = duel.times_as_fast.caveats;
+  if (!duel.times_as_fast.value) {
+    text = fmt::format("There is no ratio of latencies, since {}. ", duel.times_as_fast.reason);
   } else if (!caveats.has(Caveat::kOtherHardware)) {
-    text = fmt::format("A request takes {} ms on average, against {} ms{}. ", format_ms(decision.mean_ms.a),
-                       format_ms(decision.mean_ms.b),
+    text = fmt::format("A request takes {} ms on average, against {} ms{}. ", format_ms(duel.mean_ms.a),
+                       format_ms(duel.mean_ms.b),
                        caveats.has(Caveat::kFailures) ? ", on the cases that both answered" : "");
   }
   if (graded > 0) {
     text += fmt::format("Of {}, {} gets {} wholly right and {} {}: a difference of {} points ({}).",
-                        count_of(graded, "graded case"), quick.name, format_count(decision.quick_correct),
-                        other.name, format_count(decision.other_correct), format_points(gain.value),
+                        count_of(graded, "graded case"), quick.name, format_count(duel.quick_correct),
+                        other.name, format_count(duel.other_correct), format_points(gain.value),
                         gain.low ? "95% interval " + interval_text(gain, format_points) : gain.reason);
-    text += floor_sentence(decision.accuracy_differs && gain.value < 0 ? other : quick);
+    text += floor_sentence(duel.accuracy_differs && gain.value < 0 ? other : quick);
   }
   return std::string(trim(text));
 }
@@ -175,9 +173,9 @@ Page opening(const Study& study) {
     page.audit = fmt::format("Audit failed for {}. Do not rely on this page: the provenance below says why.",
                              fmt::join(failed, ", "));
   }
-  if (study.decision) {
-    page.finding = finding_of(study, *study.decision);
-    page.explanation = explanation_of(study, *study.decision);
+  if (study.head_to_head) {
+    page.finding = finding_of(study, *study.head_to_head);
+    page.explanation = explanation_of(study, *study.head_to_head);
   } else if (study.contenders.empty()) {
     page.finding = "Nothing has been measured yet.";
   } else {

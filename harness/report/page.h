@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "harness/render/table.h"
+#include "harness/render/grid.h"
 #include "harness/report/chart.h"
 
 namespace assay {
@@ -27,7 +27,7 @@ struct PageCell {
 
 struct PageTable {
   std::string title;
-  std::vector<Column> columns;
+  std::vector<GridColumn> columns;
   std::vector<std::vector<PageCell>> rows;
   std::string caption;
 };

@@ -8,28 +8,27 @@
 #include "harness/analysis/suite_title.h"
 #include "harness/base/strings.h"
 #include "harness/provenance/model_files.h"
+#include "harness/render/settings_text.h"
 #include "harness/report/cells.h"
 #include "harness/report/sections.h"
 
 namespace assay {
 namespace {
 
-std::string settings_text(const RunRecord& record) {
+std::string setup_text(const RunRecord& record) {
   const RunSettings& settings = record.settings;
-  const Execution& execution = settings.execution;
-  const std::string how =
-      record.runner ? fmt::format("{} runner, {}, {}, {}, {} kernels, {}", record.route.kind,
-                                  execution.device, execution.dtype, execution.attention, execution.kernels,
-                                  counted(static_cast<std::size_t>(execution.threads), "thread"))
-                    : fmt::format("{} server, {} at a time", record.route.kind,
-                                  counted(static_cast<std::size_t>(settings.concurrency), "request"));
-  return fmt::format("{}; {}prefix cache; {} candidates; timed by the {}", how,
-                     execution.prefix_cache ? "" : "no ", settings.candidate_encoding, record.route.timed_by);
+  std::string text = record.runner ? record.route.kind + " runner, " : "";
+  text += settings_text(record, {"prefix_cache", "candidate_encoding"});
+  if (has_model(record)) {
+    text += fmt::format("; {}prefix cache; {} candidates", settings.prefix_cache ? "" : "no ",
+                        settings.candidate_encoding);
+  }
+  return text + "; timed by the " + record.route.timed_by;
 }
 
 std::string hardware_text(const RunRecord& record) {
   const Hardware& hardware = record.hardware;
-  std::string text = fmt::format("{}{}, {}", record.runner ? "" : "the client's: ", hardware.cpu,
+  std::string text = fmt::format("{}{}, {}", is_served(record) ? "the client's: " : "", hardware.cpu,
                                  counted(static_cast<std::size_t>(hardware.usable_cores), "usable core"));
   for (const Gpu& gpu : hardware.gpus) text += ", " + gpu.name;
   return fmt::format("{}; {} {}", text, hardware.system, hardware.architecture);
@@ -78,7 +77,7 @@ std::vector<Term> terms_of(const StudiedRun& studied) {
                             counted(static_cast<std::size_t>(record.settings.warmups), "warm-up"))},
       {"Model", record.model.name + (record.model.revision ? "@" + *record.model.revision : "")},
       {"Weights", weights_text(record.model)},
-      {"Settings", settings_text(record)},
+      {"Settings", setup_text(record)},
       {"Hardware", hardware_text(record)},
       {"Device checks", checks_text(record)},
       {"Software", std::move(software)},

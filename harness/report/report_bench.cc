@@ -1,4 +1,4 @@
-// A report on one run of 100,000 rows, from its folder to the page's bytes, audit included.
+// A report on one run of 100,000 rows, and on many runs, from its folder to the page's bytes, audit included.
 #include <benchmark/benchmark.h>
 
 #include <vector>
@@ -13,24 +13,39 @@ namespace {
 
 constexpr std::int64_t kRows = 100'000;
 
-void report_on_cases(benchmark::State& state) {
-  const std::int64_t cases = state.range(0);
+void report_on(benchmark::State& state, std::int64_t run_count, std::int64_t cases, std::int64_t repeats) {
   const TempFolder root;
-  const fs::path folder = long_run::write_run(root.path(), static_cast<std::size_t>(cases),
-                                              static_cast<int>(kRows / (2 * cases)));
+  std::vector<fs::path> folders;
+  for (std::int64_t i = 0; i < run_count; ++i) {
+    folders.push_back(long_run::write_run(root / std::to_string(i), static_cast<std::size_t>(cases),
+                                          static_cast<int>(repeats)));
+  }
   for ([[maybe_unused]] const auto pass : state) {
     std::vector<AuditedRun> runs;
-    runs.push_back(read_audited_run(folder, std::nullopt));
+    runs.reserve(folders.size());
+    for (const fs::path& folder : folders) runs.push_back(read_audited_run(folder, std::nullopt));
     const Page page = report_page(runs);
     if (page.audit_failed) {
-      state.SkipWithError(runs.front().verdict.failures.front());
+      state.SkipWithError(runs.front().checked.failures.front());
       return;
     }
     state.counters["page_MB"] = static_cast<double>(to_html(page).size()) / 1e6;
   }
-  state.SetItemsProcessed(state.iterations() * kRows);
+  state.SetItemsProcessed(state.iterations() * run_count * cases * 2 * repeats);
 }
 
+void report_on_cases(benchmark::State& state) {
+  report_on(state, 1, state.range(0), kRows / (2 * state.range(0)));
+}
+void report_on_runs(benchmark::State& state) { report_on(state, state.range(0), 100, 3); }
+
+BENCHMARK(report_on_runs)
+    ->Arg(10)
+    ->Arg(100)
+    ->Arg(200)
+    ->Iterations(1)
+    ->UseRealTime()
+    ->Unit(benchmark::kSecond);
 BENCHMARK(report_on_cases)
     ->Arg(10)
     ->Arg(1000)

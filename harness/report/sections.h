@@ -6,7 +6,7 @@
 
 namespace assay {
 
-// The title, the finding, the warnings and the audit's verdict.
+// The title, the finding, the warnings and the audit's result.
 Page opening(const Study& study);
 
 PageSection results_section(const Study& study);

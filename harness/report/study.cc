@@ -12,7 +12,7 @@
 
 #include "harness/base/errors.h"
 #include "harness/base/strings.h"
-#include "harness/report/decision.h"
+#include "harness/report/matchups.h"
 #include "harness/text/fields.h"
 
 namespace assay {
@@ -25,10 +25,10 @@ std::vector<std::string> short_names(std::span<const AuditedRun> runs) {
       [](const RunRecord& record) { return record.suite.name; },
       [](const RunRecord& record) { return std::string(split(record.model.name, '/').back()); },
       [](const RunRecord& record) { return record.label; },
-      [](const RunRecord& record) { return record.settings.execution.dtype; },
+      [](const RunRecord& record) { return record.settings.dtype; },
       [](const RunRecord& record) { return record.settings.candidate_encoding; },
       [](const RunRecord& record) {
-        return std::string(record.settings.execution.prefix_cache ? "prefix cache" : "no prefix cache");
+        return std::string(record.settings.prefix_cache ? "prefix cache" : "no prefix cache");
       },
       [](const RunRecord& record) { return fmt::format("{} at a time", record.settings.concurrency); }};
   std::vector<std::string> names(runs.size());
@@ -107,7 +107,7 @@ Study study_runs(std::span<const AuditedRun> runs) {
   const std::vector<std::string> names = short_names(runs);
   for (std::size_t i = 0; i < runs.size(); ++i) {
     StudiedRun& studied =
-        study.runs.emplace_back(StudiedRun{&runs[i].run, IndexedRun(runs[i].run), runs[i].verdict, names[i]});
+        study.runs.emplace_back(StudiedRun{&runs[i].run, IndexedRun(runs[i].run), runs[i].checked, names[i]});
     studied.summary = summarise(studied.index);
   }
   for (std::size_t i = 0; i < runs.size(); ++i) add_contenders(i, study);

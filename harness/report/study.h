@@ -18,7 +18,7 @@ namespace assay {
 struct StudiedRun {
   const Run* run = nullptr;
   IndexedRun index;
-  Verdict audit;
+  CheckResult audit;
   std::string name;  // short, and unlike the others'
   Summary summary;
 };
@@ -66,10 +66,10 @@ struct HeadToHead {
 
 struct Study {
   std::vector<StudiedRun> runs;
-  std::vector<Contender> contenders;   // by run, then in the suite's order; each has a measured row
-  std::vector<Matchup> matchups;       // their p-values are corrected as one family
-  std::vector<std::string> notes;      // why runs could not be compared, or only loosely
-  std::optional<HeadToHead> decision;  // absent without two contenders that can be compared
+  std::vector<Contender> contenders;       // by run, then in the suite's order; each has a measured row
+  std::vector<Matchup> matchups;           // their p-values are corrected as one family
+  std::vector<std::string> notes;          // why runs could not be compared, or only loosely
+  std::optional<HeadToHead> head_to_head;  // absent without two contenders that can be compared
 };
 
 MethodOfRun side_of(const Study& study, const Contender& contender);

@@ -10,8 +10,6 @@
 namespace assay {
 namespace {
 
-constexpr std::size_t kNowhere = std::string_view::npos;
-
 // Each list is words with a space between them. A setting that takes only numbers or switches needs no entry.
 constexpr std::string_view kSettings =
     // what is served, and where

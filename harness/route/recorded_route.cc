@@ -4,8 +4,8 @@
 #include <iterator>
 
 #include "harness/provenance/redact.h"
-#include "harness/route/prefix.h"
-#include "harness/route/route_host.h"
+#include "harness/route/remote/prefix.h"
+#include "harness/route/remote/route_host.h"
 
 namespace assay {
 namespace {

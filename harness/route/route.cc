@@ -1,7 +1,7 @@
 #include "harness/route/route.h"
 
-#include "harness/route/runner_route.h"
-#include "harness/route/server_route.h"
+#include "harness/route/http/server_route.h"
+#include "harness/route/runner/runner_route.h"
 
 namespace assay {
 

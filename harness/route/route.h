@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "harness/protocol/messages.h"
+#include "harness/record/server_exchange.h"
 #include "harness/route/route_file.h"
-#include "harness/route/server_exchange.h"
 #include "harness/text/turns.h"
 
 namespace assay {
@@ -27,9 +27,6 @@ struct RouteNeeds {
   std::vector<std::string> dispensable_methods;  // of `methods`, those that the run can do without
   std::function<std::string()> public_text;      // the suite's: what stands there is no secret of the route
 };
-
-// In an Execution, what a server chooses by itself and does not tell. Its `threads` is then 0.
-inline constexpr std::string_view kUnknownSetting = "unknown";
 
 // What a started route says of itself.
 struct RouteFacts {

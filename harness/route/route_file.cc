@@ -6,8 +6,9 @@
 #include "harness/base/errors.h"
 #include "harness/base/files.h"
 #include "harness/base/object_reader.h"
+#include "harness/route/http/dialects.h"
+#include "harness/route/http/server_keys.h"
 #include "harness/route/quiet_reader.h"
-#include "harness/route/server_keys.h"
 #include "harness/suite/suite.h"
 #include "harness/suite/suite_file.h"
 
@@ -16,11 +17,15 @@ namespace {
 
 constexpr int kRouteFormatVersion = 1;
 constexpr double kMaxTimeoutSeconds = 1e7;
-constexpr auto kRouteKinds =
-    std::to_array<std::string_view>({"libtorch", "transformers", "completions", "llama.cpp", "chat"});
 constexpr auto kRunnerKeys = std::to_array<std::string_view>({"prefix", "command", "model_path"});
 constexpr auto kServerKeys = std::to_array<std::string_view>(
     {"url", "model", "weights", "api_key_env", "stream", "headers", "extra_body", "launch"});
+
+std::vector<std::string_view> route_kinds() {
+  std::vector<std::string_view> kinds = {"libtorch", "transformers"};
+  for (const Dialect* dialect : kDialects) kinds.push_back(dialect->kind);
+  return kinds;
+}
 
 void refuse_keys(const Json& json, std::span<const std::string_view> keys, const std::string& origin,
                  std::string_view kind, std::string_view owner) {
@@ -58,7 +63,7 @@ RouteSpec read_route(const Json& json, const std::string& origin, const fs::path
   RouteSpec spec{.name = reader.required_string("name")};
   spec.definition = json;
   check_folder_name(spec.name.value_or(""), origin + ": the route's name");
-  spec.kind = reader.choice("kind", kRouteKinds).value_or("");
+  spec.kind = reader.choice("kind", route_kinds()).value_or("");
   if (spec.kind.empty()) reader.require("kind");
   reader.string("description");
   spec.timeout_s = reader.number("timeout_s").value_or(spec.timeout_s);
@@ -70,7 +75,7 @@ RouteSpec read_route(const Json& json, const std::string& origin, const fs::path
     spec.settings = read_settings(settings_reader, folder);
     settings_reader.reject_unknown_keys();
   }
-  if (spec.kind == "libtorch" || spec.kind == "transformers") {
+  if (find_dialect(spec.kind) == nullptr) {
     refuse_keys(json, kServerKeys, origin, spec.kind, "server");
     read_runner_keys(reader, folder, spec);
   } else {

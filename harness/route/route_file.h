@@ -41,6 +41,8 @@ struct RouteSpec {
   std::optional<ServerSpec> server;       // for the kinds that speak HTTP
   Json definition;                        // the file with its paths resolved, or null; see record_route
   std::filesystem::path file;             // as the user named it, if it was read from one
+
+  bool starts_built_runner() const { return kind == RouteSpec().kind && command.empty(); }
 };
 
 // Every failure is an InputError that names the file and the key.

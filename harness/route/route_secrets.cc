@@ -9,7 +9,7 @@
 
 #include "harness/base/errors.h"
 #include "harness/base/strings.h"
-#include "harness/hub/http_client.h"
+#include "harness/http/http_client.h"
 #include "harness/provenance/redact.h"
 #include "harness/provenance/secrets.h"
 #include "harness/route/harmless.h"
@@ -22,7 +22,6 @@ namespace {
 
 using Kind = Withheld::Kind;
 
-constexpr std::size_t kNowhere = std::string_view::npos;
 constexpr std::size_t kLeastCredential = 4;
 constexpr std::size_t kLeastUnknown = 6;
 constexpr std::size_t kLeastDistinctive =

@@ -15,7 +15,6 @@ namespace {
 
 using Kind = Withheld::Kind;
 
-constexpr std::size_t kNowhere = std::string_view::npos;
 constexpr std::string_view kSpaces = " \t\r\n";
 
 Kind kind_under(std::string_view name) { return names_credential(name) ? Kind::kCredential : Kind::kUnknown; }
@@ -105,7 +104,7 @@ std::string Screen::url(std::string_view address) {
 
 Json Screen::headers(Json object) {
   for (auto& [name, value] : object.get_ref<Json::object_t&>()) {
-    value = withhold(value.is_string() ? value.get<std::string>() : dump_compact(value), kind_under(name));
+    value = withhold(plain_text(value), kind_under(name));
   }
   return object;
 }
@@ -124,7 +123,7 @@ Json Screen::member(std::string_view name, const Json& value, bool in_credential
   in_credential = in_credential || names_credential(name);
   if (value.is_null() || value.is_boolean()) return value;
   if (!value.is_structured()) {
-    const std::string text = value.is_string() ? value.get<std::string>() : dump_compact(value);
+    const std::string text = plain_text(value);
     const std::string shown = in_credential ? withhold(text, Kind::kCredential) : value_of(name, text);
     return shown == text ? value : Json(shown);
   }

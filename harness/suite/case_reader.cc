@@ -32,7 +32,7 @@ std::map<std::string, std::string> read_tags(ObjectReader& reader) {
   if (object == nullptr) return tags;
   for (const auto& [name, value] : object->items()) {
     if (value.is_structured()) reader.fail("tags", "an object of strings or numbers");
-    tags[name] = value.is_string() ? value.get<std::string>() : dump_compact(value);
+    tags[name] = plain_text(value);
   }
   return tags;
 }

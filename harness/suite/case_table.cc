@@ -7,11 +7,11 @@
 
 #include "harness/base/files.h"
 #include "harness/base/strings.h"
-#include "harness/suite/cut_texts.h"
-#include "harness/suite/labelled_rows.h"
-#include "harness/suite/row_draws.h"
-#include "harness/suite/source_table.h"
 #include "harness/suite/suite_limits.h"
+#include "harness/table/cut_texts.h"
+#include "harness/table/labelled_rows.h"
+#include "harness/table/row_draws.h"
+#include "harness/table/source_table.h"
 
 namespace assay {
 namespace {

@@ -11,8 +11,8 @@
 #include "harness/base/errors.h"
 #include "harness/base/shell_word.h"
 #include "harness/base/strings.h"
-#include "harness/suite/cut_texts.h"
-#include "harness/suite/labelled_rows.h"
+#include "harness/table/cut_texts.h"
+#include "harness/table/labelled_rows.h"
 
 namespace assay {
 namespace {

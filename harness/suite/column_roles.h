@@ -1,8 +1,8 @@
 // Which column of a table is the text, and which are fields.
 #pragma once
 
-#include "harness/suite/source_table.h"
 #include "harness/suite/table_suite.h"
+#include "harness/table/source_table.h"
 
 namespace assay {
 

@@ -63,12 +63,13 @@ struct Suite {
   std::optional<Freezing> frozen;
   std::shared_ptr<const Generator> generator;  // with one, `cases` is empty until they are generated
 
-  std::vector<std::string> methods() const {
-    return settings.methods.value_or(std::vector<std::string>{"baseline", "constrained"});
+  std::string model() const { return settings.model.value_or(default_settings().model); }
+  std::vector<std::string> methods() const { return settings.methods.value_or(default_settings().methods); }
+  std::string candidate_encoding() const {
+    return settings.candidate_encoding.value_or(default_settings().candidate_encoding);
   }
-  std::string candidate_encoding() const { return settings.candidate_encoding.value_or("joint"); }
-  int repeats() const { return settings.repeats.value_or(3); }
-  int warmups() const { return settings.warmups.value_or(2); }
+  int repeats() const { return settings.repeats.value_or(default_settings().repeats); }
+  int warmups() const { return settings.warmups.value_or(default_settings().warmups); }
 
   const std::string& instruction_for(const Case& item) const {
     return item.instruction ? *item.instruction : instruction;

@@ -14,9 +14,9 @@
 #include "harness/suite/case_reader.h"
 #include "harness/suite/case_table.h"
 #include "harness/suite/default_wording.h"
-#include "harness/suite/each_setting.h"
 #include "harness/suite/frozen.h"
 #include "harness/suite/generator.h"
+#include "harness/suite/settings.h"
 #include "harness/suite/suite_limits.h"
 
 namespace assay {
@@ -155,9 +155,7 @@ Json suite_to_json(const Suite& suite) {
   chosen.methods = suite.methods();
   chosen.candidate_encoding = suite.candidate_encoding();
   chosen.warmups = chosen.repeats = std::nullopt;  // these two have their place around "warmup_scope"
-  for_each_setting([&](const char* key, auto member) {
-    if (const auto& value = chosen.*member) json[key] = *value;
-  });
+  json.update(choices_to_json(chosen));
   json["warmups"] = suite.warmups();
   json["warmup_scope"] = suite.warm_every_case ? "case" : "run";
   json["repeats"] = suite.repeats();

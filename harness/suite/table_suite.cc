@@ -12,11 +12,11 @@
 #include "harness/base/files.h"
 #include "harness/base/strings.h"
 #include "harness/suite/column_roles.h"
-#include "harness/suite/labelled_rows.h"
-#include "harness/suite/row_draws.h"
 #include "harness/suite/suite.h"
 #include "harness/suite/suite_file.h"
 #include "harness/suite/suite_limits.h"
+#include "harness/table/labelled_rows.h"
+#include "harness/table/row_draws.h"
 
 namespace assay {
 namespace {

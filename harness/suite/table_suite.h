@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "harness/base/json.h"
-#include "harness/suite/column_profile.h"
+#include "harness/table/column_profile.h"
 
 namespace assay {
 

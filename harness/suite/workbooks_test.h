@@ -9,7 +9,7 @@
 
 #include "harness/base/gzip.h"
 #include "harness/base/json.h"
-#include "harness/text/cells.h"
+#include "harness/table/cells.h"
 
 namespace assay {
 

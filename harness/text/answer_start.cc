@@ -75,9 +75,9 @@ class StartJudge {
     if (part.is_boolean()) return part.get<bool>();
     if (!part.is_object() || start.text.empty()) return true;
     // References can make a small schema unfold into a huge one.
-    const auto [verdict, is_new] = verdicts_.try_emplace({&part, &start}, true);
-    if (is_new) verdict->second = judge(part, start);
-    return verdict->second;
+    const auto [checked, is_new] = verdicts_.try_emplace({&part, &start}, true);
+    if (is_new) checked->second = judge(part, start);
+    return checked->second;
   }
 
  private:

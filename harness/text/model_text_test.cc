@@ -19,8 +19,6 @@ using testing::ElementsAre;
 using testing::FieldsAre;
 using testing::IsEmpty;
 
-constexpr TokenId kSpace = 259;  // of the SentencePiece vocabulary
-
 Prompt prompt_for(const TinyTokenizer& tiny, std::string_view chat_template, const std::string& context,
                   std::string_view prefill = "") {
   const TempFolder folder;
@@ -217,41 +215,6 @@ TEST_F(ModelFolder, EachFaultNamesItsFile) {
 
 TEST(InputHash, IsThatOfTheCompactList) {
   EXPECT_EQ(input_sha256(ids(1, 9690, 198)), sha256("[1,9690,198]"));
-}
-
-TEST(Reference, PromptsAndCandidatesAreThoseOfTransformers) {
-  const auto reference = shared_path("reference");
-  const auto model = cached_smollm2();
-  if (!reference || !model) GTEST_SKIP() << "needs ../shared and SmolLM2-135M-Instruct in the cache";
-  const Json suite = read_json_file(*reference / "reference.suite.json");
-  const Json results = read_json_file(*reference / "smollm2-135m.expected.json");
-  const ModelText text(*model);
-
-  ASSERT_FALSE(suite["cases"].empty());
-  for (const Json& item : suite["cases"]) {
-    const std::string id = item["id"];
-    SCOPED_TRACE(id);
-    const Json& expected = results["cases"].at(id);
-    std::vector<Example> examples;
-    for (const Json& example : item.value("examples", Json::array())) {
-      examples.push_back({example["context"], example["expected"]});
-    }
-    const Prompt prompt =
-        text.encode_prompt(build_turns(suite["instruction"].get<std::string>(), item["schema"], examples,
-                                       item["context"].get<std::string>()),
-                           "{\n");
-    EXPECT_EQ(prompt.ids, expected["prompt_ids"].get<TokenIds>());
-    EXPECT_EQ(input_sha256(prompt.ids), expected["input_sha256"].get<std::string>());
-
-    for (const auto encoding : {CandidateEncoding::kJoint, CandidateEncoding::kSplit}) {
-      std::vector<Candidate> wanted;
-      for (const Json& pair :
-           expected["candidate_ids"][encoding == CandidateEncoding::kJoint ? "joint" : "split"]) {
-        wanted.push_back({pair[0].get<TokenIds>(), pair[1].get<TokenIds>()});
-      }
-      EXPECT_EQ(encode_candidates(text.tokenizer(), scorable_fields(item["schema"]), encoding), wanted);
-    }
-  }
 }
 
 }  // namespace

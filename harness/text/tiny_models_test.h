@@ -16,9 +16,10 @@
 
 namespace assay {
 
-inline constexpr TokenId kBos = 256;   // <s>
-inline constexpr TokenId kEnd = 257;   // </s>
-inline constexpr TokenId kTurn = 258;  // <|turn|>
+inline constexpr TokenId kBos = 256;    // <s>
+inline constexpr TokenId kEnd = 257;    // </s>
+inline constexpr TokenId kTurn = 258;   // <|turn|>
+inline constexpr TokenId kSpace = 259;  // of the SentencePiece vocabulary
 
 inline constexpr std::string_view kTurnsTemplate =
     "{{ bos_token }}{% for m in messages %}<|turn|>{{ m.role }}:{{ m.content }}</s>{% endfor %}"

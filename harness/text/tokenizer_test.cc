@@ -18,8 +18,6 @@ using testing::Contains;
 using testing::ElementsAre;
 using testing::Not;
 
-constexpr TokenId kSpace = 259;  // of the SentencePiece vocabulary
-
 TEST(Tokenizer, TextThatSpellsASpecialTokenStaysText) {
   EXPECT_EQ(TinyTokenizer::byte_level().load().encode("a</s>\xC3\xA9"), ids("a</s>\xC3\xA9"));
 }

@@ -39,15 +39,13 @@ set_source_files_properties(kernels/cpu/rows.cc models/cpu_layers.cc PROPERTIES 
                             SKIP_PRECOMPILE_HEADERS ON)
 
 # What needs no LibTorch is built without its headers, which is several times faster.
-add_library(assay_runner_plain STATIC
+assay_library(assay_runner_plain
             media/media_config.cc media/placeholders.cc media/sampling.cc
             methods/token_tree.cc
             models/architecture.cc models/config.cc models/cpu_rows.cc models/gemma3.cc models/gemma4.cc
             models/layer_types.cc models/lfm2.cc models/llama.cc models/pass.cc models/qwen3.cc
             models/safetensors.cc)
 target_link_libraries(assay_runner_plain PUBLIC assay_protocol assay_kernels)
-target_compile_options(assay_runner_plain PRIVATE ${ASSAY_HARNESS_FLAGS})
-target_precompile_headers(assay_runner_plain REUSE_FROM assay_pch)
 
 add_library(assay_runner STATIC devices.cc runner.cc kernels/linear.cc kernels/operators.cc
             media/media_encoder.cc media/preprocess.cc media/projections.cc
@@ -56,7 +54,10 @@ add_library(assay_runner STATIC devices.cc runner.cc kernels/linear.cc kernels/o
             models/cache.cc models/cpu_layers.cc models/cpu_stack.cc models/decoder.cc models/layers.cc
             models/portable_stack.cc models/shared_tensors.cc models/weights.cc)
 target_link_libraries(assay_runner PRIVATE assay_aten assay_text PUBLIC assay_runner_plain)
-target_precompile_headers(assay_runner PRIVATE <runners/libtorch/aten.h> <fmt/format.h> <nlohmann/json.hpp>)
+assay_unity(assay_runner 0)
+if(NOT ASSAY_UNITY)
+  target_precompile_headers(assay_runner PRIVATE <runners/libtorch/aten.h> <fmt/format.h> <nlohmann/json.hpp>)
+endif()
 
 add_executable(assay-libtorch main.cc)
 target_link_libraries(assay-libtorch PRIVATE assay_runner)
@@ -71,6 +72,5 @@ if(ASSAY_TESTS)
   add_executable(runner_bench EXCLUDE_FROM_ALL ${benches})
   target_link_libraries(runner_bench PRIVATE assay_aten assay_runner assay_text assay_test_support
                                              benchmark::benchmark)
-  target_precompile_headers(runner_bench REUSE_FROM assay_runner)
   add_dependencies(benchmarks runner_bench)
 endif()

@@ -1,4 +1,4 @@
-// The part of LibTorch that the runner uses, as its precompiled header. Whatever is called on a model's
+// The part of LibTorch that the runner uses. Whatever is called on a model's
 // tensors must also work on the meta device, where `index_select`, for one, does not.
 #pragma once
 

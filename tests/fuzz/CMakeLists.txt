@@ -3,8 +3,7 @@
 file(GLOB targets CONFIGURE_DEPENDS *_fuzz.cc)
 add_library(assay_fuzz STATIC ${targets} json_mutator.cc target.cc)
 target_link_libraries(assay_fuzz PUBLIC assay_record assay_route assay_test_support)
-target_compile_options(assay_fuzz PRIVATE -O0)
-target_precompile_headers(assay_fuzz REUSE_FROM assay_test_pch)
+assay_test_code(assay_fuzz)
 set(safetensors ${PROJECT_SOURCE_DIR}/runners/libtorch/models/safetensors.cc)
 if(ASSAY_RUNNER)
   target_link_libraries(assay_fuzz PUBLIC assay_runner_plain)
@@ -25,14 +24,14 @@ endif()
 # libFuzzer steers by the coverage of the parsers, and not by that of the checks on them. Spelled as
 # -fsanitize=fuzzer-no-link, these options would need a precompiled header of their own.
 set(coverage -fsanitize-coverage=inline-8bit-counters,pc-table,trace-cmp)
-foreach(folder base text media suite route record)
+foreach(folder base text table media suite route record)
   target_compile_options(assay_${folder} PRIVATE ${coverage})
 endforeach()
 set_property(SOURCE ${safetensors} PROPERTY COMPILE_OPTIONS ${coverage})
 
 # Only the files in which the fuzzers spend their time are worth optimising.
-set(busiest base/json.cc base/object_reader.cc base/strings.cc record/row.cc record/row_scanner.cc
-            route/event_stream.cc)
+set(busiest base/json.cc base/object_reader.cc base/strings.cc record/row_reader.cc
+            route/http/event_stream.cc)
 list(TRANSFORM busiest PREPEND ${PROJECT_SOURCE_DIR}/harness/)
 set(optimised SOURCE ${busiest} ${safetensors} ${targets} json_mutator.cc
               TARGET_DIRECTORY assay_base assay_record assay_route assay_fuzz)

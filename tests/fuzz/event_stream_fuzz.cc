@@ -7,8 +7,8 @@
 
 #include "harness/base/random.h"
 #include "harness/base/strings.h"
-#include "harness/route/dialects.h"
-#include "harness/route/event_stream.h"
+#include "harness/route/http/dialects.h"
+#include "harness/route/http/event_stream.h"
 #include "tests/fuzz/target.h"
 
 namespace assay::fuzz {
@@ -67,8 +67,9 @@ std::string stream_of(const Events& events) {
 // Whatever a server sends, a dialect throws only BadReply, which fails one request and not the run.
 void read_in_each_dialect(const Events& events) {
   static const BodyOptions options{.stream = true};
-  static const std::array readers = {llama_cpp_call({}, options).read, completions_call({}, options).read,
-                                     chat_call({}, options).read, scoring_call({}, options).read};
+  static const std::array readers = {
+      kLlamaCppDialect.generate({}, options).read, kCompletionsDialect.generate({}, options).read,
+      kChatDialect.chat({}, options).read, kCompletionsDialect.score({}, options).read};
   std::array<ServerReply, readers.size()> replies;
   for (const StreamEvent& event : events) {
     const std::optional<Json> document = try_parse_json(event.data);

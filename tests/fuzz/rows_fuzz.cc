@@ -3,7 +3,7 @@
 
 #include "harness/base/errors.h"
 #include "harness/base/strings.h"
-#include "harness/record/row_scanner.h"
+#include "harness/record/row.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/folders.h"
 
@@ -16,11 +16,6 @@ std::optional<Row> try_decode(std::string_view line) {
   } catch (const InputError&) {
     return std::nullopt;
   }
-}
-
-// The scanner takes no line that ends in a space.
-std::optional<Row> decode_without_scanner(std::string_view line) {
-  return try_decode(std::string(line) + ' ');
 }
 
 std::string line_of(const Row& row) {
@@ -50,16 +45,18 @@ void check_as_answer(std::string_view bytes) {
 }
 
 bool check(std::string_view input) {
-  const std::optional<Row> row = decode_without_scanner(input);
-  const std::optional<Row> scanned = scan_row(input);
-  require(row || !scanned, "the scanner takes no line that the general reader refuses");
+  const std::optional<Row> row = try_decode(input);
+  require(!row || try_parse_json(without_byte_order_mark(input)),
+          "no line is taken that the general reader refuses");
   if (!row) {
     check_as_answer(input);
     return false;
   }
 
   const std::string line = line_of(*row);
-  if (scanned) require_same(line_of(*scanned), line, "the scanner and the general reader agree");
+  const std::optional<Row> respelled = try_decode(dump_compact(parse_json(input, "given")));
+  require_same(line_of(respelled.value_or(Row())), line,
+               "a row is what the general reader finds in the line");
   require(says_the_same(parse_json(line, "written"), parse_json(input, "given")), "a row keeps its values");
   const std::optional<Row> again = try_decode(line);
   require(again.has_value(), "a written row can be read");

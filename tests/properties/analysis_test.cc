@@ -96,7 +96,7 @@ DrawnRun draw_run() {
   const bool other_tokenizer = one_time_in(3);
   Run run{.suite = draw_suite(other_tokenizer), .sealed = !one_time_in(4)};
   run.record.model.tokenizer_sha256 = other_tokenizer ? "other" : "usual";
-  run.record.settings.execution.dtype = draw_from(std::array{"float32", "float16"});
+  run.record.settings.dtype = draw_from(std::array{"float32", "float16"});
   const Grader grader(run.suite);
   for (int round = 0, repeats = draw_between(1, 3); round <= repeats; ++round) {
     for (const Case& item : run.suite.cases) {

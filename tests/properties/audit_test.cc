@@ -41,7 +41,7 @@ class StoredRun : public testing::TestWithParam<std::string> {
     std::ranges::sort(files_);
   }
 
-  std::vector<std::string> failures() const { return audit({.runs = {run_.path()}}).verdict.failures; }
+  std::vector<std::string> failures() const { return audit({.runs = {run_.path()}}).checked.failures; }
 
   bool passes_with(const std::string& name, const std::string& bytes) const {
     const std::string original = read_file(run_ / name);

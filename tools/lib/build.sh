@@ -107,15 +107,15 @@ configure_folder() {
   echo "$*" >"$stamp"
 }
 
-# The launcher, the tests and the lint share these settings, so none makes another compile again. Needs the
-# lock.
+# configure [FOLDER CMAKE_OPTION...]: the launcher and the tests share these settings, so neither makes the
+# other compile again. Needs the lock.
 configure() {
-  local runner=OFF werror=OFF
+  local folder=${1:-$build_folder} runner=OFF werror=OFF
   if has_packages "$toolchain" "$all_packages"; then runner=ON; fi
   # Only for the compiler that CI uses: another one's new warning must not stop a user.
   if [[ $backend == cpu ]]; then werror=ON; fi
   local options=(
-    -S "$root" -B "$build_folder" -G Ninja
+    -S "$root" -B "$folder" -G Ninja
     -DASSAY_RUNNER="$runner" -DASSAY_TESTS="$runner" -DASSAY_WERROR="$werror"
     -DASSAY_CARGO_TARGET_DIR="$cache/cargo" -DCMAKE_CXX_COMPILER_LAUNCHER="$toolchain/bin/ccache"
     -DCMAKE_PREFIX_PATH="$toolchain" -DCMAKE_BUILD_RPATH="$toolchain/lib"
@@ -126,7 +126,7 @@ configure() {
     cuda) options+=('-DCMAKE_EXE_LINKER_FLAGS=-Wl,--disable-new-dtags,--allow-shlib-undefined') ;;
     macos) options+=('-DCMAKE_CXX_FLAGS=-Xclang -fno-pch-timestamp') ;;
   esac
-  configure_folder "$build_folder" "${options[@]}"
+  configure_folder "$folder" "${options[@]}" "${@:2}"
 }
 
 # build harness|runner [TARGET...]: builds that part, and further targets. Needs the lock.

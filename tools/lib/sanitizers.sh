@@ -27,6 +27,7 @@ build_sanitized() (
   take_lock || die "cannot lock $folder.lock"
   local options=(
     -S "$root" -B "$folder" -G Ninja -DASSAY_SANITIZE="$1" -DASSAY_RUNNER=OFF -DASSAY_TESTS=ON
+    -DASSAY_UNITY=OFF # the fuzzers want some files optimised, and not their neighbours
     -DASSAY_BRIDGE_LIBRARY="$build_folder/harness/text/libassay_bridge.a"
     -DCMAKE_CXX_COMPILER="$clang_bin/clang++-22" -DCMAKE_CXX_COMPILER_LAUNCHER="$toolchain/bin/ccache"
     # GCC's C and C++ libraries, which the environment's other libraries were built with.

@@ -19,31 +19,34 @@ Architecture read_changed(const char* name, const char* patch) {
   return read_architecture(fixture.path());
 }
 
-void expect_refusal(const char* name, const char* patch, const char* words) {
+void expect_config_refused(const char* name, const char* patch, const char* words) {
   EXPECT_THAT([&] { read_changed(name, patch); }, throws<InputError>("config.json", words)) << patch;
 }
 
 TEST(Config, UnknownArchitectureIsRefused) {
-  expect_refusal(
+  expect_config_refused(
       "llama", R"({"model_type": "mamba"})",
       R"("mamba", and this runner implements gemma3, gemma3_text, gemma4_unified, gemma4_unified_text, )"
       "lfm2, llama, qwen3");
-  expect_refusal("llama", R"({"architectures": ["LlamaForSequenceClassification"]})", "architectures");
-  expect_refusal("llama", R"({"auto_map": {"AutoModelForCausalLM": "own.Model"}})", "auto_map");
+  expect_config_refused("llama", R"({"architectures": ["LlamaForSequenceClassification"]})", "architectures");
+  expect_config_refused("llama", R"({"auto_map": {"AutoModelForCausalLM": "own.Model"}})", "auto_map");
 }
 
 TEST(Config, SettingThatWouldChangeTheNumbersIsNotIgnored) {
-  expect_refusal("llama", R"({"rope_parameters": {"rope_type": "yarn"}})", "yarn");
-  expect_refusal("llama", R"({"rope_parameters": {"partial_rotary_factor": 0.5}})", "partial_rotary_factor");
-  expect_refusal("llama", R"({"rope_parameters": {"full_attention": {"rope_theta": 5}}})", "rope_parameters");
-  expect_refusal("llama_linear", R"({"rope_scaling": {"type": "dynamic"}})", "dynamic");
-  expect_refusal("llama", R"({"partial_rotary_factor": 0.5})", "partial_rotary_factor");
-  expect_refusal("llama", R"({"rope_interleaved": true})", "rope_interleaved");
-  expect_refusal("llama", R"({"hidden_act": "gelu"})", "gelu");
-  expect_refusal("llama", R"({"sliding_window": 512})", "sliding_window");
-  expect_refusal("llama", R"({"is_causal": false})", "is_causal");
-  expect_refusal("lfm2", R"({"quantization_config": {"bits": 4}})", "quantization_config");
-  expect_refusal("lfm2", R"({"layer_types": ["conv", "conv", "conv", "conv", "mamba"]})", "layer_types");
+  expect_config_refused("llama", R"({"rope_parameters": {"rope_type": "yarn"}})", "yarn");
+  expect_config_refused("llama", R"({"rope_parameters": {"partial_rotary_factor": 0.5}})",
+                        "partial_rotary_factor");
+  expect_config_refused("llama", R"({"rope_parameters": {"full_attention": {"rope_theta": 5}}})",
+                        "rope_parameters");
+  expect_config_refused("llama_linear", R"({"rope_scaling": {"type": "dynamic"}})", "dynamic");
+  expect_config_refused("llama", R"({"partial_rotary_factor": 0.5})", "partial_rotary_factor");
+  expect_config_refused("llama", R"({"rope_interleaved": true})", "rope_interleaved");
+  expect_config_refused("llama", R"({"hidden_act": "gelu"})", "gelu");
+  expect_config_refused("llama", R"({"sliding_window": 512})", "sliding_window");
+  expect_config_refused("llama", R"({"is_causal": false})", "is_causal");
+  expect_config_refused("lfm2", R"({"quantization_config": {"bits": 4}})", "quantization_config");
+  expect_config_refused("lfm2", R"({"layer_types": ["conv", "conv", "conv", "conv", "mamba"]})",
+                        "layer_types");
 }
 
 TEST(Config, GemmaSettingThatIsNotImplementedIsNotIgnored) {
@@ -53,11 +56,11 @@ TEST(Config, GemmaSettingThatIsNotImplementedIsNotIgnored) {
         R"("partial_rotary_factor": 0.5)", R"("rope_scaling": {"rope_type": "yarn"})",
         R"("rope_parameters": {"rope_theta": 5})", R"("layer_types": ["conv"])"}) {
     const std::string key = setting.substr(1, setting.find('"', 1) - 1);
-    expect_refusal("gemma3", ("{" + setting + "}").c_str(), key.c_str());
-    expect_refusal("gemma3_vision", (R"({"text_config": {)" + setting + "}}").c_str(), key.c_str());
+    expect_config_refused("gemma3", ("{" + setting + "}").c_str(), key.c_str());
+    expect_config_refused("gemma3_vision", (R"({"text_config": {)" + setting + "}}").c_str(), key.c_str());
   }
-  expect_refusal("gemma3_vision", R"({"text_config": null})", "text_config");
-  expect_refusal("gemma3_vision", R"({"text_config": {"model_type": "llama"}})", "model_type");
+  expect_config_refused("gemma3_vision", R"({"text_config": null})", "text_config");
+  expect_config_refused("gemma3_vision", R"({"text_config": {"model_type": "llama"}})", "model_type");
 }
 
 TEST(Config, Gemma4SettingThatIsNotImplementedIsNotIgnored) {
@@ -69,10 +72,10 @@ TEST(Config, Gemma4SettingThatIsNotImplementedIsNotIgnored) {
         R"("per_layer_config": {"0": {"head_dim": 8}})", R"("num_kv_shared_layers": 4)",
         R"("final_logit_softcapping": 0)"}) {
     const std::string key = setting.substr(1, setting.find('"', 1) - 1);
-    expect_refusal("gemma4_variant", ("{" + setting + "}").c_str(), key.c_str());
-    expect_refusal("gemma4", (R"({"text_config": {)" + setting + "}}").c_str(), key.c_str());
+    expect_config_refused("gemma4_variant", ("{" + setting + "}").c_str(), key.c_str());
+    expect_config_refused("gemma4", (R"({"text_config": {)" + setting + "}}").c_str(), key.c_str());
   }
-  expect_refusal("llama", R"({"per_layer_config": {"0": {"head_dim": 8}}})", "per_layer_config");
+  expect_config_refused("llama", R"({"per_layer_config": {"0": {"head_dim": 8}}})", "per_layer_config");
 }
 
 TEST(Config, Gemma4LayerNumbersMayBePaddedWithZeros) {
@@ -83,8 +86,8 @@ TEST(Config, Gemma4LayerNumbersMayBePaddedWithZeros) {
 }
 
 TEST(Config, SlidingLayerWithNoWindowIsRefused) {
-  expect_refusal("qwen3_sliding", R"({"use_sliding_window": false})", "use_sliding_window");
-  expect_refusal("gemma3", R"({"sliding_window": 0})", "sliding_window");
+  expect_config_refused("qwen3_sliding", R"({"use_sliding_window": false})", "use_sliding_window");
+  expect_config_refused("gemma3", R"({"sliding_window": 0})", "sliding_window");
 }
 
 TEST(Config, Qwen3WindowIsOffWhenUnusedOrNullButNotWhenAbsent) {
@@ -104,14 +107,14 @@ TEST(Config, SizesThatLargerGemmasLeaveOutHaveTheirDefaults) {
 }
 
 TEST(Config, ImpossibleSizeIsRefused) {
-  expect_refusal("llama", R"({"hidden_size": null})", "hidden_size");
-  expect_refusal("llama", R"({"num_attention_heads": 0})", "num_attention_heads");
-  expect_refusal("llama", R"({"num_key_value_heads": 3})", "multiple");
-  expect_refusal("llama", R"({"head_dim": 15})", "even");
-  expect_refusal("llama", R"({"num_hidden_layers": 1000000000})", "num_hidden_layers");
-  expect_refusal("llama", R"({"rope_parameters": {"factor": 0}})", "factor");
-  expect_refusal("lfm2", R"({"layer_types": ["conv"]})", "5 types");
-  expect_refusal("lfm2_hub", R"({"full_attn_idxs": [5]})", "full_attn_idxs");
+  expect_config_refused("llama", R"({"hidden_size": null})", "hidden_size");
+  expect_config_refused("llama", R"({"num_attention_heads": 0})", "num_attention_heads");
+  expect_config_refused("llama", R"({"num_key_value_heads": 3})", "multiple");
+  expect_config_refused("llama", R"({"head_dim": 15})", "even");
+  expect_config_refused("llama", R"({"num_hidden_layers": 1000000000})", "num_hidden_layers");
+  expect_config_refused("llama", R"({"rope_parameters": {"factor": 0}})", "factor");
+  expect_config_refused("lfm2", R"({"layer_types": ["conv"]})", "5 types");
+  expect_config_refused("lfm2_hub", R"({"full_attn_idxs": [5]})", "full_attn_idxs");
 }
 
 TEST(Config, HarmlessSettingsAreAccepted) {

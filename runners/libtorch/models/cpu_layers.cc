@@ -24,8 +24,8 @@ std::span<const float> span_of(const at::Tensor& tensor) {
   return {tensor.const_data_ptr<float>(), static_cast<std::size_t>(tensor.numel())};
 }
 
-std::variant<CpuAttention, CpuConvolution> load_mixer(const LayerSpec& spec, const Architecture& model,
-                                                      Weights& weights, AttentionKernel kernel) {
+std::variant<CpuAttention, CpuConvolution> load_cpu_mixer(const LayerSpec& spec, const Architecture& model,
+                                                          Weights& weights, AttentionKernel kernel) {
   if (const auto* convolution = std::get_if<ConvolutionSpec>(&spec.mixer)) {
     return CpuConvolution(*convolution, model, weights);
   }
@@ -167,7 +167,7 @@ CpuLayer::CpuLayer(const LayerSpec& spec, const Architecture& model, Weights& we
     : width_(model.width),
       epsilon_(static_cast<float>(model.norm_epsilon)),
       mixer_norm_(floats_of(load_norm(spec.mixer_norm, width_, model, weights))),
-      mixer_(load_mixer(spec, model, weights, kernel)),
+      mixer_(load_cpu_mixer(spec, model, weights, kernel)),
       mixer_output_(load_mixer_output(spec, model, weights)),
       feed_forward_norm_(floats_of(load_norm(spec.feed_forward_norm, width_, model, weights))),
       gate_and_up_(pack(weights.joined({{spec.feed_forward.gate, spec.feed_forward.width},

@@ -13,7 +13,7 @@
 namespace assay::libtorch {
 namespace {
 
-std::vector<bool> read_sliding_layers(ObjectReader& config) {
+std::vector<bool> read_gemma3_windows(ObjectReader& config) {
   const std::int64_t layers = read_layer_count(config, 26);
   if (auto slides = read_layer_types(config, layers, "sliding_attention")) return *slides;
   const std::int64_t period = read_size(config, "sliding_window_pattern", 6);
@@ -53,7 +53,7 @@ SlidingWindow read_window(ConfigReader& config, const HeadShape& heads) {
 }
 
 // `root` starts the name of every weight.
-Architecture read_decoder(ConfigReader& config, const std::string& root) {
+Architecture read_gemma3_decoder(ConfigReader& config, const std::string& root) {
   require_setting(config, "hidden_activation", "gelu_pytorch_tanh");
   require_setting(config, "attn_logit_softcapping", nullptr);
   require_setting(config, "final_logit_softcapping", nullptr);
@@ -77,7 +77,7 @@ Architecture read_decoder(ConfigReader& config, const std::string& root) {
   const LlamaLayerOptions options{.feed_forward_width = read_size(config, "intermediate_size", 9216),
                                   .attention_bias = config.boolean("attention_bias").value_or(false),
                                   .head_norms = true};
-  for (const bool slides : read_sliding_layers(config)) {
+  for (const bool slides : read_gemma3_windows(config)) {
     const std::string prefix = fmt::format("{}model.layers.{}.", root, model.layers.size());
     LayerSpec& layer = model.layers.emplace_back(llama_layer(prefix, options));
     layer.mixer_output_norm = prefix + "post_attention_layernorm";
@@ -91,13 +91,13 @@ Architecture read_decoder(ConfigReader& config, const std::string& root) {
 
 }  // namespace
 
-Architecture read_gemma3_text(ConfigReader& config) { return read_decoder(config, ""); }
+Architecture read_gemma3_text(ConfigReader& config) { return read_gemma3_decoder(config, ""); }
 
 Architecture read_gemma3(ConfigReader& config) {
   ConfigReader text(config.require("text_config"), config.where() + ": text_config");
   require_setting(text, "model_type", "gemma3_text");
   require_plain_decoder(text);
-  Architecture model = read_decoder(text, "language_model.");
+  Architecture model = read_gemma3_decoder(text, "language_model.");
   model.tied_head = config.boolean("tie_word_embeddings").value_or(true);
   model.unread_prefixes = {"vision_tower.", "multi_modal_projector."};
   return model;

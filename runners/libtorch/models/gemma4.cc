@@ -18,7 +18,7 @@
 namespace assay::libtorch {
 namespace {
 
-std::vector<bool> read_sliding_layers(ObjectReader& config) {
+std::vector<bool> read_gemma4_windows(ObjectReader& config) {
   const std::int64_t layers = read_layer_count(config, 30);
   std::vector<bool> slides(layers);
   for (std::int64_t index = 0; index < layers; ++index) slides[index] = (index + 1) % 6 != 0;
@@ -137,7 +137,7 @@ std::vector<LayerSpec> read_layers(ObjectReader& config, const std::string& root
 }
 
 // `root` starts the name of every weight but the head.
-Architecture read_decoder(ConfigReader& config, const std::string& root) {
+Architecture read_gemma4_decoder(ConfigReader& config, const std::string& root) {
   require_setting(config, "hidden_activation", "gelu_pytorch_tanh");
   require_setting(config, "use_bidirectional_attention", "vision");
   require_setting(config, "rope_scaling", nullptr);
@@ -155,7 +155,7 @@ Architecture read_decoder(ConfigReader& config, const std::string& root) {
     model.logit_cap = read_positive(config, "final_logit_softcapping");
   }
 
-  const std::vector<bool> slides = read_sliding_layers(config);
+  const std::vector<bool> slides = read_gemma4_windows(config);
   const std::map<bool, HeadShape> heads = read_heads_by_type(config, slides);
   model.heads = heads.at(false);
   model.rope = read_rope_of(config, "full_attention", {.theta = 1'000'000, .turning_share = 0.25});
@@ -174,13 +174,13 @@ Architecture read_decoder(ConfigReader& config, const std::string& root) {
 
 }  // namespace
 
-Architecture read_gemma4_unified_text(ConfigReader& config) { return read_decoder(config, "model."); }
+Architecture read_gemma4_unified_text(ConfigReader& config) { return read_gemma4_decoder(config, "model."); }
 
 Architecture read_gemma4_unified(ConfigReader& config) {
   ConfigReader text(config.require("text_config"), config.where() + ": text_config");
   require_setting(text, "model_type", "gemma4_unified_text");
   require_plain_decoder(text);
-  Architecture model = read_decoder(text, "model.language_model.");
+  Architecture model = read_gemma4_decoder(text, "model.language_model.");
   model.tied_head = config.boolean("tie_word_embeddings").value_or(true);
 
   const std::int64_t padding = text.integer("pad_token_id", 0, model.vocabulary_size - 1).value_or(0);

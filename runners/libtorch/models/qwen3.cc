@@ -15,7 +15,7 @@ bool uses_window(ConfigReader& config) {
   return config.boolean("use_sliding_window").value_or(false) && !config.is_null("sliding_window");
 }
 
-std::vector<bool> read_sliding_layers(ConfigReader& config) {
+std::vector<bool> read_qwen3_windows(ConfigReader& config) {
   const std::int64_t layers = read_layer_count(config);
   if (auto slides = read_layer_types(config, layers, "sliding_attention")) return *slides;
   std::vector<bool> slides(layers, false);
@@ -48,7 +48,7 @@ Architecture read_qwen3(ConfigReader& config) {
   const LlamaLayerOptions options{.feed_forward_width = read_size(config, "intermediate_size"),
                                   .attention_bias = config.boolean("attention_bias").value_or(false),
                                   .head_norms = true};
-  for (const bool slides : read_sliding_layers(config)) {
+  for (const bool slides : read_qwen3_windows(config)) {
     if (slides && !model.window) {
       config.fail("layer_types", R"(all "full_attention" without use_sliding_window and a sliding_window)");
     }

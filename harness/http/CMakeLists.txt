@@ -1,0 +1,15 @@
+find_package(CURL 7.87 REQUIRED)
+find_package(OpenSSL REQUIRED)
+assay_folder(http LINK assay_provenance TEST_LINK assay_test_server)
+target_link_libraries(assay_http PRIVATE CURL::libcurl)
+
+if(ASSAY_TESTS)
+  # The bare header: its package turns on TLS and compression, which only lengthen the build.
+  find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
+  file(GLOB servers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/support/http/*.cc)
+  add_library(assay_test_server STATIC ${servers})
+  target_include_directories(assay_test_server SYSTEM PRIVATE ${HTTPLIB_INCLUDE_DIR})
+  target_link_libraries(assay_test_server PUBLIC assay_provenance PRIVATE OpenSSL::Crypto)
+  target_compile_options(assay_test_server PRIVATE -O0)
+  assay_unity(assay_test_server 0)
+endif()

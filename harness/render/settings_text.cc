@@ -1,0 +1,37 @@
+#include "harness/render/settings_text.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "harness/base/strings.h"
+
+namespace assay {
+
+std::string settings_text(const RunRecord& record, std::initializer_list<std::string_view> left_out,
+                          std::string_view server_note) {
+  if (!has_model(record)) return "no model";
+  std::vector<std::string> parts;
+  if (is_served(record)) {
+    parts.push_back(record.route.kind + " server");
+    if (!server_note.empty()) parts.emplace_back(server_note);
+    parts.push_back(load_text(record.settings));
+  }
+  for (const SettingValue& setting : list_settings(record.settings)) {
+    const auto& [spec, value] = setting;
+    if (!setting.is_shown() || value == false || (spec.server_chooses && is_served(record)) ||
+        std::ranges::count(left_out, spec.key) > 0) {
+      continue;
+    }
+    parts.push_back(value.is_number() ? counted(value.get<std::size_t>(), spec.words)
+                                      : replace_all(spec.words, "{}", plain_text(value)));
+  }
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+std::string load_text(const RunSettings& settings) {
+  return counted(static_cast<std::size_t>(settings.concurrency), "request") + " at a time";
+}
+
+}  // namespace assay

@@ -1,0 +1,89 @@
+#include "harness/route/http/server_reply.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <iterator>
+#include <limits>
+
+namespace assay {
+namespace {
+
+const Json kNull;
+
+[[noreturn]] void refuse(std::string_view key, std::string_view expected) {
+  throw BadReply(fmt::format("the server's reply makes no sense: \"{}\" is not {}", key, expected));
+}
+
+bool is_count(const Json& value) {
+  return value.is_number_unsigned() && value.get<std::uint64_t>() <= std::numeric_limits<TokenId>::max();
+}
+
+}  // namespace
+
+std::string ending_of(const ServerReply& reply, int max_new_tokens) {
+  if (!reply.finish_reason) {
+    const auto count = std::max<std::int64_t>(reply.completion_tokens.value_or(0), std::ssize(reply.tokens));
+    if (count >= max_new_tokens) return "length";
+    throw BadReply("the server broke the answer off: its reply has no finish reason");
+  }
+  const std::string& reason = *reply.finish_reason;
+  if (reason == "stop" || reason == "eos" || reason == "eos_token" || reason == "stop_sequence")
+    return "stop";
+  if (reason == "length" || reason == "model_length") return "length";
+  throw BadReply(fmt::format("the server ended the answer with \"{}\"", reason));
+}
+
+const Json& member(const Json& parent, std::string_view key) {
+  const auto found = parent.find(key);
+  return found == parent.end() ? kNull : *found;
+}
+
+std::optional<std::string> text_member(const Json& parent, std::string_view key) {
+  const Json& value = member(parent, key);
+  if (value.is_null()) return std::nullopt;
+  if (!value.is_string()) refuse(key, "a string");
+  return value.get<std::string>();
+}
+
+std::optional<std::int64_t> count_member(const Json& parent, std::string_view key) {
+  const Json& value = member(parent, key);
+  if (value.is_null()) return std::nullopt;
+  if (!is_count(value)) refuse(key, "a count");
+  return value.get<std::int64_t>();
+}
+
+TokenIds ids_member(const Json& parent, std::string_view key) {
+  const Json& list = member(parent, key);
+  if (!list.is_null() && !list.is_array()) refuse(key, "a list of token ids");
+  TokenIds ids;
+  for (const Json& id : list) {
+    if (!is_count(id)) refuse(key, "a list of token ids");
+    ids.push_back(id.get<TokenId>());
+  }
+  return ids;
+}
+
+const Json& read_choice_and_usage(const Json& document, ServerReply& reply) {
+  if (const Json& usage = member(document, "usage"); !usage.is_null()) {
+    reply.prompt_tokens = count_member(usage, "prompt_tokens");
+    reply.completion_tokens = count_member(usage, "completion_tokens");
+    reply.cached_tokens = count_member(member(usage, "prompt_tokens_details"), "cached_tokens");
+  }
+  const Json& choices = member(document, "choices");
+  if (!choices.is_null() && !choices.is_array()) refuse("choices", "a list");
+  const Json& choice = choices.empty() ? kNull : choices.front();
+  if (auto reason = text_member(choice, "finish_reason"); reason && !reason->empty()) {
+    reply.finish_reason = std::move(reason);
+  }
+  return choice;
+}
+
+std::optional<std::string> error_in(const Json& document) {
+  const Json& error = member(document, "object") == "error" ? document : member(document, "error");
+  if (error.is_null()) return std::nullopt;
+  const Json& words = error.contains("message") ? member(error, "message") : error;
+  return words.is_string() ? words.get<std::string>() : dump_spaced(words);
+}
+
+}  // namespace assay

@@ -1,0 +1,23 @@
+// Seeded choices among a table's rows, as docs/your-own-data.md specifies them. None depends on the order
+// of the rows, and suites depend on keep_sample's: it can never change.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "harness/table/labelled_rows.h"
+#include "harness/text/turns.h"
+
+namespace assay {
+
+// Up to `count` fully labelled rows, none a near copy of another, with labels as different as can be.
+std::vector<LabelledRow> draw_examples(const LabelledRows& table, std::size_t count, std::uint64_t seed);
+
+// Removes every row whose text is a near copy of an example's.
+void leave_out(LabelledRows& table, std::span<const Example> examples);
+
+// Keeps `count` rows, in their order, with each label in its proportion.
+void keep_sample(LabelledRows& table, std::size_t count, std::uint64_t seed);
+
+}  // namespace assay
