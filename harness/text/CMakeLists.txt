@@ -6,7 +6,8 @@ set(bridge ${CMAKE_CURRENT_SOURCE_DIR}/bridge)
 set(bridge_library ${CMAKE_CURRENT_BINARY_DIR}/libassay_bridge.a)
 file(GLOB bridge_sources CONFIGURE_DEPENDS ${bridge}/src/*.rs)
 
-# Build folders can share cargo's, so each links a copy of its own.
+# Build folders can share cargo's, so each links a copy of its own. With USES_TERMINAL, Ninja would hold
+# back its count of finished edges, which the launcher's estimate reads, until cargo ends.
 add_custom_command(
   OUTPUT ${bridge_library}
   COMMAND ${CARGO} build --release --locked --target-dir ${ASSAY_CARGO_TARGET_DIR}
@@ -14,7 +15,7 @@ add_custom_command(
   DEPENDS ${bridge_sources} ${bridge}/Cargo.toml ${bridge}/Cargo.lock
   WORKING_DIRECTORY ${bridge}
   COMMENT "Building the Rust bridge"
-  USES_TERMINAL VERBATIM)
+  VERBATIM)
 add_custom_target(assay_bridge_build DEPENDS ${bridge_library})
 
 add_library(assay_bridge STATIC IMPORTED GLOBAL)

@@ -178,6 +178,67 @@ test_two_launchers_at_once_do_the_work_once() {
   called ninja 1
 }
 
+# progress_of SCRIPT [live]: shows 100 s of a step on a fake clock. The script plays each second `t` of it.
+progress_of() {
+  # shellcheck disable=SC2016 # For the inner shell.
+  exits 0 bash -euo pipefail -c '. "$1"; script=$2; unset SECONDS; SECONDS=0; : >log
+    sleep() { SECONDS=$((SECONDS + 1)) && t=$SECONDS && eval "$script" >>log; ((t <= 100)); }
+    show_progress log "$3"' - "$checkout/tools/lib/common.sh" "$1" "${2:-plain}"
+}
+said() { [[ $(sed 's/^assay: *//' "$SCENE/err") == "$(printf '%s\n' "$@")" ]] || fail "it did not say: $*"; }
+
+# shellcheck disable=SC2016 # For progress_of.
+test_a_long_build_tells_its_share_and_the_time_left() {
+  progress_of 'echo "[$t/110] Building CXX object a.o"; echo "a.cc:1: warning: a[1/2] is odd"'
+  said '30 s, 27% done, about 1 min left' '1 min 0 s, 54% done, about 1 min left' \
+    '1 min 30 s, 81% done, about 30 s left'
+}
+
+# shellcheck disable=SC2016 # For progress_of.
+test_the_estimate_counts_crates_until_cargo_has_built_the_bridge_once() {
+  seq -f 'name = "crate%g"' 201 >"$checkout/harness/text/bridge/Cargo.lock"
+  mkdir -p cache/cargo/release/deps && touch cache/cargo/release/deps/earlier.rlib
+  # Cargo starts late, and then nothing else ends.
+  progress_of 'if ((t <= 40)); then echo "[$((t / 4))/15] a"; else : >"cache/cargo/release/deps/$t.rlib"; fi'
+  said '30 s, 10% done' '1 min 0 s, 23% done, about 3 min left' '1 min 30 s, 34% done, about 3 min left'
+  touch cache/cargo/release/deps/libassay_bridge-1.a
+  progress_of 'echo "[$((t / 10))/10] a"'
+  has err '1 min 0 s, 60% done, about 40 s left'
+}
+
+# shellcheck disable=SC2016 # For progress_of.
+test_cache_hits_at_the_start_do_not_set_the_pace() {
+  progress_of 'echo "[$((50 + t / 10))/75] a"'
+  has err '1 min 0 s, 74% done, about 3 min left'
+}
+
+# shellcheck disable=SC2016 # For progress_of.
+test_without_a_pace_there_is_no_estimate() {
+  progress_of 'echo "[3/70] a"'
+  said '30 s, 4% done' '1 min 0 s, 4% done' '1 min 30 s, 4% done'
+  progress_of 'echo "Linking zlib"; echo "[0/2] Re-checking globbed directories"; echo "[1/2] Re-running CMake"'
+  said '30 s' '1 min 0 s' '1 min 30 s'
+}
+
+# shellcheck disable=SC2016 # For progress_of.
+test_a_terminal_gets_one_line_that_is_redrawn() {
+  progress_of 'echo "[$t/200] a.o"' live
+  has err $'\r\033[K  20 s, 10% done  [20/200] a.o\r'
+  has err $'\r\033[K  50 s, 25% done, about 3 min left  [50/200] a.o\r'
+  [[ $(wc -l <err) -eq 0 ]] || fail "it began a new line"
+}
+
+test_a_step_reports_to_a_file_only_when_it_is_long() {
+  assay audit
+  lacks err 'assay:   '
+  # shellcheck disable=SC2016 # For the inner shell, where the clock runs fast.
+  NINJA_STATUS='%p ' exits 0 bash -euc '. "$1"; sleep() { command sleep 0.1; SECONDS=$((SECONDS + 30)); }
+    build() { echo "${NINJA_STATUS:-[1/4] }a"; until grep -q "% done" err || ((SECONDS > 900)); do sleep; done; }
+    step building log build' - "$checkout/tools/lib/common.sh"
+  has err ' s, 25% done'
+  lacks err $'\r'
+}
+
 test_the_compiler_is_condas_but_not_its_flags() {
   CXX=mine CXXFLAGS=-ffast-math ASSAY_JOBS=7 assay audit
   has calls "-j 7 assay | CXXFLAGS= CUDA= CXX=pinned-c++"

@@ -38,31 +38,66 @@ job_count() {
   echo $((fit < 1 ? 1 : fit < cores ? fit : cores))
 }
 
-# Keeps the time taken and the last line of log $1 on the terminal, for as long as the launcher lives.
+# Prints how many crates a first build has yet to compile. Ninja sees all of Cargo's work as one edge. The
+# lock file also lists other platforms' crates, which stand in for the last ones being the slowest.
+crates_left() {
+  local deps=$cache/cargo/release/deps listed=0
+  local made=("$deps"/*.rlib) bridges=("$deps"/libassay_bridge-*.a)
+  [[ -e ${bridges[0]} ]] || listed=$(grep -cs '^name = ' "$root/harness/text/bridge/Cargo.lock") || true
+  echo $((listed > ${#made[@]} ? listed - ${#made[@]} : 0))
+}
+
+# measure_build LOG CRATES: prints the work done and the whole work of a Ninja build that began with that
+# many crates left, or nothing for any other log. An edge takes about as long as four crates.
+measure_build() {
+  awk -F '[][/]' -v crates="$2" -v left="$(crates_left)" '
+    /^\[[0-9]+\/[0-9]+\] / && !/\] Re-(checking|running)/ { finished = $2; edges = $3 }
+    END { if (edges) print 4 * finished + crates - left, 4 * edges + crates }' "$1"
+}
+
+# show_progress LOG live|plain: reports on a step for as long as the launcher lives, in one line that is
+# redrawn or in a new line every 30 s.
 show_progress() {
-  local start=$SECONDS line size
-  while sleep 0.5 && kill -0 $$ 2>/dev/null; do
-    size=$(stty size <&2 2>/dev/null) || size=0
-    line="  $((SECONDS - start)) s  $(tail -n 1 "$1" | tr -d '\000-\037')"
-    printf '\r\033[K%.*s' $((${size#* } > 1 ? ${size#* } - 1 : 79)) "$line" >&2
+  local start=$SECONDS next=30 early=0 crates taken work whole left line size
+  crates=$(crates_left)
+  # The sleep outlives this job, and must not hold the caller's pipes open.
+  while sleep 1 >/dev/null 2>&1 && kill -0 $$ 2>/dev/null; do
+    taken=$((SECONDS - start))
+    if ((taken < 60)); then line="$taken s"; else line="$((taken / 60)) min $((taken % 60)) s"; fi
+    read -r work whole <<<"$(measure_build "$1" "$crates")"
+    if ((work < whole)); then
+      line="$line, $((100 * work / whole))% done"
+      # The pace leaves out the first 5 s, when ccache's hits rush by, and needs a fair sample.
+      ((taken > 5)) || early=$work
+      if ((taken >= 15 && 10 * (work - early) >= whole - early)); then
+        left=$(((taken - 5) * (whole - work) / (work - early)))
+        if ((left < 50)); then left="$((left / 10 + 1))0 s"; else left="$(((left + 30) / 60)) min"; fi
+        line="$line, about $left left"
+      fi
+    fi
+    if [[ $2 == live ]]; then
+      size=$(stty size <&2 2>/dev/null) || size=0
+      line="  $line  $(tail -n 1 "$1" | tr -d '\000-\037')"
+      printf '\r\033[K%.*s' $((${size#* } > 1 ? ${size#* } - 1 : 79)) "$line" >&2
+    elif ((taken >= next)); then
+      say "  $line"
+      next=$((taken + 30))
+    fi
   done
 }
 
 # step MESSAGE LOG COMMAND...: runs the command with its output in the log, whose end is shown on failure.
 step() {
-  local message=$1 log=$2 progress='' status=0
+  local message=$1 log=$2 style=plain progress status=0
   shift 2
   say "$message"
   : >"$log" || return
-  if [[ -t 2 && ${TERM:-dumb} != dumb ]]; then
-    show_progress "$log" 9>&- &
-    progress=$!
-  fi
-  ("$@") </dev/null >>"$log" 2>&1 || status=$?
-  if [[ -n $progress ]]; then
-    { kill "$progress" && wait "$progress"; } 2>/dev/null || true
-    printf '\r\033[K' >&2
-  fi
+  if [[ -t 2 && ${TERM:-dumb} != dumb ]]; then style=live; fi
+  show_progress "$log" "$style" 9>&- &
+  progress=$!
+  (unset NINJA_STATUS && "$@") </dev/null >>"$log" 2>&1 || status=$?
+  { kill "$progress" && wait "$progress"; } 2>/dev/null || true
+  [[ $style == plain ]] || printf '\r\033[K' >&2
   if ((status != 0)); then
     # Ninja goes on printing after an error, so start at the first failure if there is one.
     { grep -m 1 -A 60 '^FAILED:' "$log" || tail -n 40 "$log"; } | cut -c 1-400 >&2
