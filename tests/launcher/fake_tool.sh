@@ -5,7 +5,12 @@ set -eu
 tool=${0##*/}
 
 [[ $tool != uname ]] || { echo "${FAKE_PLATFORM:-Linux x86_64}" && exit; }
-if [[ $tool == assay ]]; then
+if [[ $tool == assay && -n ${ASSAY_ASK_PART:-} ]]; then
+  echo "asked $* | home=$ASSAY_HOME stdin=$(cat)" >>"$SCENE/calls"
+  echo "${FAKE_PART:-harness}"
+  [[ ! -e $SCENE/fail-asked ]] || { echo "the arguments are bad" >&2 && exit 2; }
+  exit
+elif [[ $tool == assay ]]; then
   printf '%s\n' "pid=$$" "cwd=$PWD" "home=$ASSAY_HOME" "conda=${CONDA_PREFIX:-}" "stdin=$(cat)"
   printf '<%s>' "$@"
   exit "${FAKE_EXIT_CODE:-0}"

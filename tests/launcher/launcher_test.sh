@@ -112,6 +112,65 @@ test_a_command_without_a_model_needs_no_libtorch() {
   called micromamba 2
 }
 
+test_a_server_needs_no_libtorch() {
+  assay decide x --route 'a b' <<<typed
+  has calls "asked decide x --route a b | home=$checkout stdin="
+  lacks calls typed
+  has out stdin=typed
+  lacks out harness
+  assay doctor --route=a && assay run --resume a && assay run --resume=a && assay campaign a
+  assay golden check --route a && assay show --route a
+  called asked 6
+  called ninja 1
+  lacks calls libtorch
+}
+
+test_the_runner_is_added_when_the_program_asks_for_it() {
+  assay run x --route server
+  FAKE_PART=runner assay campaign a
+  has calls libtorch=
+  has calls -DASSAY_RUNNER=ON
+  has calls "assay assay-libtorch"
+  has out "<campaign><a>"
+  : >calls && assay run x --route server && assay campaign a
+  [[ ! -s calls ]] || fail "it did something, with the runner built"
+}
+
+test_a_server_leaves_a_stale_runner_for_later() {
+  assay run x
+  called asked 0
+  called micromamba 1
+  echo edit >"$checkout/runners/b.cc" && : >calls
+  assay run x --route server && assay run x --route server
+  called ninja 1
+  lacks calls libtorch
+  FAKE_PART=runner assay run x --route local
+  has calls "assay assay-libtorch"
+  called cmake 0
+  called micromamba 0
+}
+
+test_bad_arguments_are_left_to_the_real_call() {
+  touch fail-asked && FAKE_PART=runner FAKE_EXIT_CODE=2 exits 2 "$checkout/tools/assay" run x --route a
+  lacks err "are bad"
+  lacks calls libtorch
+  has out "<run><x><--route><a>"
+}
+
+test_a_route_in_a_pipe_is_not_read_twice() {
+  mkfifo pipe
+  assay run pipe --route server
+  lacks calls libtorch
+  local arguments
+  for arguments in 'run x --route pipe' 'run x --route=/dev/stdin' 'campaign pipe'; do
+    rm -rf "$checkout/build" && : >calls
+    # shellcheck disable=SC2086 # Several words.
+    assay $arguments
+    called asked 0
+    has calls assay-libtorch
+  done
+}
+
 test_failing_to_add_libtorch_keeps_the_harness_working() {
   assay audit
   touch fail-micromamba && assay_fails run x
