@@ -24,7 +24,7 @@ jobs:
       matrix:
         include:
           - {name: Linux, os: ubuntu-24.04, script: .ci/run}
-          - {name: macOS, os: macos-15, script: tools/test}
+          - {name: macOS, os: macos-15, script: .ci/test}
     env:
       # Not the environments: they would fill the repository's share of the cache.
       CACHED_FOLDERS: |

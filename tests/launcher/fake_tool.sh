@@ -5,6 +5,7 @@ set -eu
 tool=${0##*/}
 
 [[ $tool != uname ]] || { echo "${FAKE_PLATFORM:-Linux x86_64}" && exit; }
+[[ $tool != id ]] || { echo 1000 && exit; }
 if [[ $tool == assay && -n ${ASSAY_ASK_PART:-} ]]; then
   echo "asked $* | home=$ASSAY_HOME stdin=$(cat)" >>"$SCENE/calls"
   echo "${FAKE_PART:-harness}"
@@ -27,6 +28,8 @@ case $tool in
     for name in cmake ninja ctest python; do ln -s "$SCENE/fake_tool.sh" "$2/bin/$name"; done
     echo 'export CXX=pinned-c++ CXXFLAGS=-march=nocona' >"$2/etc/conda/activate.d/compiler.sh"
     ;;
+  ctest) [[ ! -f $SCENE/report ]] || cp "$SCENE/report" "$2" ;;
+  sudo) [[ $* != *apt-get* ]] || tool=apt-get ;;
   ninja)
     mkdir -p "$2/bin"
     for target; do

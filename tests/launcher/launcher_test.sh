@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # usage: launcher_test.sh [NAME]
-# Tests tools/assay and tools/test in a scratch checkout, with fakes for conda, CMake and Ninja.
+# Tests tools/assay, tools/test and .ci/ in a scratch checkout, with fakes for conda, CMake, Ninja and sudo.
 set -euo pipefail
 
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
@@ -292,7 +292,7 @@ test_a_step_reports_to_a_file_only_when_it_is_long() {
   lacks err 'assay:   '
   # shellcheck disable=SC2016 # For the inner shell, where the clock runs fast.
   NINJA_STATUS='%p ' exits 0 bash -euc '. "$1"; sleep() { command sleep 0.1; SECONDS=$((SECONDS + 30)); }
-    build() { echo "${NINJA_STATUS:-[1/4] }a"; until grep -q "% done" err || ((SECONDS > 900)); do sleep; done; }
+    build() { echo "${NINJA_STATUS:-[1/4] }a"; until grep -q % err || ((SECONDS > 9000)); do sleep; done; }
     step building log build' - "$checkout/tools/lib/common.sh"
   has err ' s, 25% done'
   lacks err $'\r'
@@ -404,6 +404,74 @@ test_a_sanitizers_report_fails_a_command_that_succeeded() {
   exits 1 bash -euc "$script" - "$library" 'echo "a data race" >reports/report.7'
   has err "a data race"
   exits 0 bash -euc "$script" - "$library" true
+}
+
+# reports NAME STATUS LINE...: adds a test and its output to the report that the fake ctest writes.
+reports() {
+  printf '%s\n' "<testcase name=\"$1\" classname=\"$1\" time=\"0\" status=\"$2\">" '<system-out>Running' \
+    "${@:3}" '</system-out>' '</testcase>' >>"$SCENE/report"
+}
+skips() { reports "$1" notrun 'a_test.cc:7: Skipped' "$2" '' "[  SKIPPED ] $1"; }
+
+# A machine that has all the services but chromium, and on which nothing is really done as root.
+set_up_ci() {
+  cp -R "$here/../../.ci" "$checkout"
+  sed 's/ chromium:/ no-such-program:/' "$here/../../.ci/test" >"$checkout/.ci/test"
+  local name
+  for name in id sudo apt-get sshd slurmctld munged ip; do ln -s "$SCENE/fake_tool.sh" "bin/$name"; done
+  reports docs.links run OK
+}
+
+test_ci_passes_the_expected_skips() {
+  set_up_ci
+  exits 0 "$checkout/.ci/test"
+  skips suite.A.B 'needs ../shared'
+  skips hub.A.B 'no network: it timed out'
+  skips end_to_end.Slurm.A 'the Slurm cluster needs root, and the right to make namespaces'
+  reports end_to_end.Slurm.AJobThatReachesItsTimeLimitIsContinued disabled
+  exits 0 "$checkout/.ci/test"
+  has out "1 passed, 0 failed, 4 skipped"
+  echo '(' >>"$checkout/.ci/expected-skips" && exits 1 "$checkout/.ci/test"
+}
+
+test_ci_names_every_other_skip_and_a_user_is_only_told() {
+  set_up_ci
+  skips a.Expected 'needs ../shared'
+  skips a.Longer 'needs ../shared &amp; more'
+  skips a.Silent ''
+  reports a.Off disabled
+  reports a.Code notrun '<skipped message="SKIP_RETURN_CODE=77"/>'
+  reports docs.quiet run 'OK (skipped=2)'
+  reports docs.verbose run "test_a (A.test_a) ... skipped 'no pandoc'" 'OK (skipped=1)'
+  exits 1 "$checkout/.ci/run"
+  [[ $(sed '1,/does not list/d' err) == "a.Longer: needs ../shared & more
+a.Silent: no reason given
+a.Off: disabled
+a.Code: SKIP_RETURN_CODE=77
+docs.quiet: unittest says OK (skipped=2); run it with -v for the reasons
+docs.verbose: no pandoc" ]] || fail "not just those were named"
+  exits 0 "$checkout/tools/test"
+  has out "1 skipped: no pandoc"
+}
+
+test_ci_excuses_only_a_package_that_it_had_no_right_to_install() {
+  set_up_ci
+  skips report.A.B 'chromium is not installed'
+  exits 1 "$checkout/.ci/test"
+  has calls "apt-get install -qq --no-install-recommends chromium |"
+  touch fail-apt-get && exits 3 "$checkout/.ci/test"
+  has err "could not install chromium"
+  touch fail-sudo && exits 0 "$checkout/.ci/test"
+  has err "installing chromium needs apt-get and root"
+  skips end_to_end.Ssh.A "OpenSSH's server is not installed (Debian: openssh-server)"
+  exits 1 "$checkout/.ci/test"
+}
+
+test_ci_misses_the_python_tests() {
+  set_up_ci
+  : >report && reports base.A.B run
+  exits 3 "$checkout/.ci/test"
+  has err "found no Python"
 }
 
 if (($# == 1)); then
