@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # usage: launcher_test.sh [NAME]
-# Tests tools/assay and tools/test in a scratch checkout, with fakes for conda, CMake and Ninja.
+# Tests tools/assay, tools/test and .ci/ in a scratch checkout, with fakes for conda, CMake, Ninja and sudo.
 set -euo pipefail
 
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
@@ -112,6 +112,65 @@ test_a_command_without_a_model_needs_no_libtorch() {
   called micromamba 2
 }
 
+test_a_server_needs_no_libtorch() {
+  assay decide x --route 'a b' <<<typed
+  has calls "asked decide x --route a b | home=$checkout stdin="
+  lacks calls typed
+  has out stdin=typed
+  lacks out harness
+  assay doctor --route=a && assay run --resume a && assay run --resume=a && assay campaign a
+  assay golden check --route a && assay show --route a
+  called asked 6
+  called ninja 1
+  lacks calls libtorch
+}
+
+test_the_runner_is_added_when_the_program_asks_for_it() {
+  assay run x --route server
+  FAKE_PART=runner assay campaign a
+  has calls libtorch=
+  has calls -DASSAY_RUNNER=ON
+  has calls "assay assay-libtorch"
+  has out "<campaign><a>"
+  : >calls && assay run x --route server && assay campaign a
+  [[ ! -s calls ]] || fail "it did something, with the runner built"
+}
+
+test_a_server_leaves_a_stale_runner_for_later() {
+  assay run x
+  called asked 0
+  called micromamba 1
+  echo edit >"$checkout/runners/b.cc" && : >calls
+  assay run x --route server && assay run x --route server
+  called ninja 1
+  lacks calls libtorch
+  FAKE_PART=runner assay run x --route local
+  has calls "assay assay-libtorch"
+  called cmake 0
+  called micromamba 0
+}
+
+test_bad_arguments_are_left_to_the_real_call() {
+  touch fail-asked && FAKE_PART=runner FAKE_EXIT_CODE=2 exits 2 "$checkout/tools/assay" run x --route a
+  lacks err "are bad"
+  lacks calls libtorch
+  has out "<run><x><--route><a>"
+}
+
+test_a_route_in_a_pipe_is_not_read_twice() {
+  mkfifo pipe
+  assay run pipe --route server
+  lacks calls libtorch
+  local arguments
+  for arguments in 'run x --route pipe' 'run x --route=/dev/stdin' 'campaign pipe'; do
+    rm -rf "$checkout/build" && : >calls
+    # shellcheck disable=SC2086 # Several words.
+    assay $arguments
+    called asked 0
+    has calls assay-libtorch
+  done
+}
+
 test_failing_to_add_libtorch_keeps_the_harness_working() {
   assay audit
   touch fail-micromamba && assay_fails run x
@@ -176,6 +235,67 @@ test_two_launchers_at_once_do_the_work_once() {
   wait $!
   called micromamba 1
   called ninja 1
+}
+
+# progress_of SCRIPT [live]: shows 100 s of a step on a fake clock. The script plays each second `t` of it.
+progress_of() {
+  # shellcheck disable=SC2016 # For the inner shell.
+  exits 0 bash -euo pipefail -c '. "$1"; script=$2; unset SECONDS; SECONDS=0; : >log
+    sleep() { SECONDS=$((SECONDS + 1)) && t=$SECONDS && eval "$script" >>log; ((t <= 100)); }
+    show_progress log "$3"' - "$checkout/tools/lib/common.sh" "$1" "${2:-plain}"
+}
+said() { [[ $(sed 's/^assay: *//' "$SCENE/err") == "$(printf '%s\n' "$@")" ]] || fail "it did not say: $*"; }
+
+# shellcheck disable=SC2016 # For progress_of.
+test_a_long_build_tells_its_share_and_the_time_left() {
+  progress_of 'echo "[$t/110] Building CXX object a.o"; echo "a.cc:1: warning: a[1/2] is odd"'
+  said '30 s, 27% done, about 1 min left' '1 min 0 s, 54% done, about 1 min left' \
+    '1 min 30 s, 81% done, about 30 s left'
+}
+
+# shellcheck disable=SC2016 # For progress_of.
+test_the_estimate_counts_crates_until_cargo_has_built_the_bridge_once() {
+  seq -f 'name = "crate%g"' 201 >"$checkout/harness/text/bridge/Cargo.lock"
+  mkdir -p cache/cargo/release/deps && touch cache/cargo/release/deps/earlier.rlib
+  # Cargo starts late, and then nothing else ends.
+  progress_of 'if ((t <= 40)); then echo "[$((t / 4))/15] a"; else : >"cache/cargo/release/deps/$t.rlib"; fi'
+  said '30 s, 10% done' '1 min 0 s, 23% done, about 3 min left' '1 min 30 s, 34% done, about 3 min left'
+  touch cache/cargo/release/deps/libassay_bridge-1.a
+  progress_of 'echo "[$((t / 10))/10] a"'
+  has err '1 min 0 s, 60% done, about 40 s left'
+}
+
+# shellcheck disable=SC2016 # For progress_of.
+test_cache_hits_at_the_start_do_not_set_the_pace() {
+  progress_of 'echo "[$((50 + t / 10))/75] a"'
+  has err '1 min 0 s, 74% done, about 3 min left'
+}
+
+# shellcheck disable=SC2016 # For progress_of.
+test_without_a_pace_there_is_no_estimate() {
+  progress_of 'echo "[3/70] a"'
+  said '30 s, 4% done' '1 min 0 s, 4% done' '1 min 30 s, 4% done'
+  progress_of 'echo "Linking zlib"; echo "[0/2] Re-checking globbed directories"; echo "[1/2] Re-running CMake"'
+  said '30 s' '1 min 0 s' '1 min 30 s'
+}
+
+# shellcheck disable=SC2016 # For progress_of.
+test_a_terminal_gets_one_line_that_is_redrawn() {
+  progress_of 'echo "[$t/200] a.o"' live
+  has err $'\r\033[K  20 s, 10% done  [20/200] a.o\r'
+  has err $'\r\033[K  50 s, 25% done, about 3 min left  [50/200] a.o\r'
+  [[ $(wc -l <err) -eq 0 ]] || fail "it began a new line"
+}
+
+test_a_step_reports_to_a_file_only_when_it_is_long() {
+  assay audit
+  lacks err 'assay:   '
+  # shellcheck disable=SC2016 # For the inner shell, where the clock runs fast.
+  NINJA_STATUS='%p ' exits 0 bash -euc '. "$1"; sleep() { command sleep 0.1; SECONDS=$((SECONDS + 30)); }
+    build() { echo "${NINJA_STATUS:-[1/4] }a"; until grep -q % err || ((SECONDS > 9000)); do sleep; done; }
+    step building log build' - "$checkout/tools/lib/common.sh"
+  has err ' s, 25% done'
+  lacks err $'\r'
 }
 
 test_the_compiler_is_condas_but_not_its_flags() {
@@ -284,6 +404,74 @@ test_a_sanitizers_report_fails_a_command_that_succeeded() {
   exits 1 bash -euc "$script" - "$library" 'echo "a data race" >reports/report.7'
   has err "a data race"
   exits 0 bash -euc "$script" - "$library" true
+}
+
+# reports NAME STATUS LINE...: adds a test and its output to the report that the fake ctest writes.
+reports() {
+  printf '%s\n' "<testcase name=\"$1\" classname=\"$1\" time=\"0\" status=\"$2\">" '<system-out>Running' \
+    "${@:3}" '</system-out>' '</testcase>' >>"$SCENE/report"
+}
+skips() { reports "$1" notrun 'a_test.cc:7: Skipped' "$2" '' "[  SKIPPED ] $1"; }
+
+# A machine that has all the services but chromium, and on which nothing is really done as root.
+set_up_ci() {
+  cp -R "$here/../../.ci" "$checkout"
+  sed 's/ chromium:/ no-such-program:/' "$here/../../.ci/test" >"$checkout/.ci/test"
+  local name
+  for name in id sudo apt-get sshd slurmctld munged ip; do ln -s "$SCENE/fake_tool.sh" "bin/$name"; done
+  reports docs.links run OK
+}
+
+test_ci_passes_the_expected_skips() {
+  set_up_ci
+  exits 0 "$checkout/.ci/test"
+  skips suite.A.B 'needs ../shared'
+  skips hub.A.B 'no network: it timed out'
+  skips end_to_end.Slurm.A 'the Slurm cluster needs root, and the right to make namespaces'
+  reports end_to_end.Slurm.AJobThatReachesItsTimeLimitIsContinued disabled
+  exits 0 "$checkout/.ci/test"
+  has out "1 passed, 0 failed, 4 skipped"
+  echo '(' >>"$checkout/.ci/expected-skips" && exits 1 "$checkout/.ci/test"
+}
+
+test_ci_names_every_other_skip_and_a_user_is_only_told() {
+  set_up_ci
+  skips a.Expected 'needs ../shared'
+  skips a.Longer 'needs ../shared &amp; more'
+  skips a.Silent ''
+  reports a.Off disabled
+  reports a.Code notrun '<skipped message="SKIP_RETURN_CODE=77"/>'
+  reports docs.quiet run 'OK (skipped=2)'
+  reports docs.verbose run "test_a (A.test_a) ... skipped 'no pandoc'" 'OK (skipped=1)'
+  exits 1 "$checkout/.ci/run"
+  [[ $(sed '1,/does not list/d' err) == "a.Longer: needs ../shared & more
+a.Silent: no reason given
+a.Off: disabled
+a.Code: SKIP_RETURN_CODE=77
+docs.quiet: unittest says OK (skipped=2); run it with -v for the reasons
+docs.verbose: no pandoc" ]] || fail "not just those were named"
+  exits 0 "$checkout/tools/test"
+  has out "1 skipped: no pandoc"
+}
+
+test_ci_excuses_only_a_package_that_it_had_no_right_to_install() {
+  set_up_ci
+  skips report.A.B 'chromium is not installed'
+  exits 1 "$checkout/.ci/test"
+  has calls "apt-get install -qq --no-install-recommends chromium |"
+  touch fail-apt-get && exits 3 "$checkout/.ci/test"
+  has err "could not install chromium"
+  touch fail-sudo && exits 0 "$checkout/.ci/test"
+  has err "installing chromium needs apt-get and root"
+  skips end_to_end.Ssh.A "OpenSSH's server is not installed (Debian: openssh-server)"
+  exits 1 "$checkout/.ci/test"
+}
+
+test_ci_misses_the_python_tests() {
+  set_up_ci
+  : >report && reports base.A.B run
+  exits 3 "$checkout/.ci/test"
+  has err "found no Python"
 }
 
 if (($# == 1)); then
