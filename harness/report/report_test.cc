@@ -5,6 +5,7 @@
 
 #include "harness/report/html.h"
 #include "harness/report/sample_runs_test.h"
+#include "harness/report/study.h"
 
 namespace assay {
 namespace {
@@ -131,6 +132,33 @@ TEST(Finding, RunsOnOtherPromptsAreNotCompared) {
   const Page page = report_page(runs);
   EXPECT_THAT(page.finding, HasSubstr("grammar (run 1) is 2.00×"));
   EXPECT_THAT(page.warnings, Contains(HasSubstr("run 1 and run 2 are not compared")));
+}
+
+// The runs that a study compares across.
+std::vector<std::pair<std::size_t, std::size_t>> pairs_of_runs(const std::vector<AuditedRun>& runs) {
+  const Study study = study_runs(runs);
+  std::vector<std::pair<std::size_t, std::size_t>> pairs;
+  for (const Matchup& matchup : study.matchups) {
+    pairs.emplace_back(study.contenders[matchup.a].run, study.contenders[matchup.b].run);
+  }
+  return pairs;
+}
+
+TEST(Finding, PastSixRunsEachIsComparedWithTheFirstAndTheFinalistsWithEachOther) {
+  std::vector runs(6, AuditedRun{run_answering(answers(10, 30)), {}});
+  EXPECT_EQ(pairs_of_runs(runs).size(), 15);
+  EXPECT_THAT(report_page(runs).warnings, Not(Contains(HasSubstr("with the first"))));
+
+  runs.push_back({run_answering(answers(30, 30)), {}});
+  runs[3].run.record.model.name = "org/quick";
+  for (Row& row : runs[3].run.rows) *row.latency_ms /= 4;
+  using testing::Pair;
+  EXPECT_THAT(pairs_of_runs(runs), ElementsAre(Pair(0, 1), Pair(0, 2), Pair(0, 3), Pair(0, 4), Pair(0, 5),
+                                               Pair(0, 6), Pair(3, 6)));
+  const Page page = report_page(runs);
+  EXPECT_THAT(page.finding, AllOf(HasSubstr("baseline (run 4) is 4.00× as fast as baseline (run 7)"),
+                                  EndsWith("baseline (run 7) is more accurate.")));
+  EXPECT_THAT(page.warnings, Contains(HasSubstr("each is compared with the first, run 1")));
 }
 
 TEST(ReportPage, ARunWithNoRowsOrOnlyFailuresStillHasOne) {

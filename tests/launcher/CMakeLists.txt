@@ -10,8 +10,8 @@ endforeach()
 
 find_package(Python3 3.9 QUIET COMPONENTS Interpreter)
 if(Python3_FOUND)
-  add_test(NAME launcher.tidy_cache COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tidy_test.py)
-  add_test(NAME launcher.bench_arithmetic COMMAND Python3::Interpreter -m unittest assay_bench.arithmetic_test
+  add_test(NAME launcher.tidy_cache COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tidy_test.py -v)
+  add_test(NAME launcher.bench_arithmetic COMMAND Python3::Interpreter -m unittest -v assay_bench.arithmetic_test
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tools)
-  add_test(NAME launcher.gpu_check COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/gpu_check_test.py)
+  add_test(NAME launcher.gpu_check COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/gpu_check_test.py -v)
 endif()

@@ -7,6 +7,7 @@ use llguidance::{Matcher, ParserFactory};
 use toktrie_hf_tokenizers::ByteTokenizer;
 
 use crate::ffi::{Bytes, Sink, Slice, guard, guard_new};
+use crate::tokenizer::read_tokenizer;
 
 type Encode = extern "C" fn(*const c_void, Bytes, Sink) -> bool;
 
@@ -44,7 +45,7 @@ fn write_numbers(sink: &Sink, numbers: &[u32]) {
 #[unsafe(no_mangle)]
 pub extern "C" fn assay_vocabulary_read(file: Bytes, words: Sink, added: Sink, error: Sink) -> bool {
     guard(&error, || {
-        let tokenizer = ByteTokenizer::from_json_bytes(file.items())?;
+        let tokenizer = ByteTokenizer::from_tokenizer(read_tokenizer(file.text()?)?)?;
         tokenizer.token_bytes().iter().for_each(|word| words.write(word));
         write_numbers(&added, &Vec::from_iter(tokenizer.hf_tokenizer.get_added_tokens_decoder().into_keys()));
         Ok(())

@@ -3,7 +3,6 @@
 
 use std::sync::Arc;
 
-use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokenizers::{
     AddedVocabulary, Decoder, DecoderWrapper, Model, NormalizerWrapper, OffsetReferential, OffsetType,
@@ -28,12 +27,22 @@ fn push(records: &mut Vec<u8>, text: usize, id: u32, (begin, end): (usize, usize
     Ok(())
 }
 
-/// Goes through text, because some of the library's types can be read only from that.
-fn member<T: DeserializeOwned>(object: &Value, name: &str) -> Result<T> {
-    Ok(serde_json::from_str(&object[name].to_string())?)
+/// `from_bytes` is generic, and would have the library's whole reader compiled again in this crate.
+pub fn read_tokenizer(file: &str) -> Result<Tokenizer> {
+    file.parse()
 }
 
 impl Pipeline {
+    fn new(source: Arc<Tokenizer>, added: AddedVocabulary, stages: &Tokenizer) -> Self {
+        Self {
+            source,
+            added,
+            normalizer: stages.get_normalizer().cloned(),
+            pre_tokenizer: stages.get_pre_tokenizer().cloned(),
+            decoder: stages.get_decoder().cloned(),
+        }
+    }
+
     fn split_at_added_tokens(&self, text: &Bytes) -> Result<PreTokenizedString> {
         Ok(self.added.extract_and_normalize(self.normalizer.as_ref(), text.text()?))
     }
@@ -42,14 +51,12 @@ impl Pipeline {
 #[unsafe(no_mangle)]
 pub extern "C" fn assay_tokenizer_new(file: Bytes, description: Sink, error: Sink) -> Option<Box<Pipeline>> {
     guard_new(&error, || {
-        let source = Arc::new(Tokenizer::from_bytes(file.items())?);
-        let added = source.get_added_vocabulary().clone();
-        let normalizer = source.get_normalizer().cloned();
-        let pre_tokenizer = source.get_pre_tokenizer().cloned();
-        let decoder = source.get_decoder().cloned();
+        let source = Arc::new(read_tokenizer(file.text()?)?);
+        let pipeline = Pipeline::new(Arc::clone(&source), source.get_added_vocabulary().clone(), &source);
+        let Pipeline { added, normalizer, pre_tokenizer, decoder, .. } = &pipeline;
         let stages = json!({"normalizer": normalizer, "pre_tokenizer": pre_tokenizer, "decoder": decoder});
         description.write(json!({"stages": stages, "added_tokens": added}).to_string().as_bytes());
-        Ok(Pipeline { source, added, normalizer, pre_tokenizer, decoder })
+        Ok(pipeline)
     })
 }
 
@@ -61,7 +68,10 @@ pub extern "C" fn assay_tokenizer_derive(
     error: Sink,
 ) -> Option<Box<Pipeline>> {
     guard_new(&error, || {
-        let stages: Value = serde_json::from_slice(stages.items())?;
+        // The stages are read as a tokenizer that has no words.
+        let mut stages: Value = serde_json::from_slice(stages.items())?;
+        stages["model"] = json!({"type": "BPE", "vocab": {}, "merges": []});
+        let stages = read_tokenizer(&stages.to_string())?;
         let mut added = base.added.clone();
         let known = base.added.get_added_tokens_decoder();
         let tokens = unmatched.items().iter().filter_map(|id| known.get(id));
@@ -71,13 +81,7 @@ pub extern "C" fn assay_tokenizer_derive(
             added.add_special_tokens(&special, base.source.get_model(), base.normalizer.as_ref());
         }
         added.set_encode_special_tokens(true);
-        Ok(Pipeline {
-            source: Arc::clone(&base.source),
-            added,
-            normalizer: member(&stages, "normalizer")?,
-            pre_tokenizer: member(&stages, "pre_tokenizer")?,
-            decoder: member(&stages, "decoder")?,
-        })
+        Ok(Pipeline::new(Arc::clone(&base.source), added, &stages))
     })
 }
 
