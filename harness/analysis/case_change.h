@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "harness/analysis/indexed_run.h"
 #include "harness/base/json.h"
 #include "harness/record/row.h"
 #include "harness/suite/suite.h"
@@ -66,5 +67,15 @@ std::optional<CaseChange> find_change(const Case& item, const Row& a, const Row&
 std::optional<double> decision_margin(const Row& row, std::string_view field);
 
 bool is_fragile(std::optional<double> margin_a, std::optional<double> margin_b, const ChangeRules& rules);
+
+// A case whose repeats disagree within one run.
+struct UnstableCase {
+  std::string case_id;
+  std::vector<int> repeats;     // those whose tokens differ from the first's that did not fail
+  bool answer_changed = false;  // in any of them
+};
+
+// In the suite's order.
+std::vector<UnstableCase> unstable_cases(const MethodOfRun& side, const AnswerReader& reader = read_strictly);
 
 }  // namespace assay

@@ -11,7 +11,6 @@
 #include "harness/analysis/case_change.h"
 #include "harness/analysis/latency_ratio.h"
 #include "harness/analysis/setup_differences.h"
-#include "harness/analysis/unstable_cases.h"
 #include "harness/record/run.h"
 
 namespace assay {

@@ -251,4 +251,16 @@ Quality quality_of(const IndexedRun& index, const QualityOptions& options) {
   return quality;
 }
 
+std::vector<Mistake> commonest_mistakes(const MethodQuality& method) {
+  std::vector<Mistake> mistakes;
+  for (const FieldQuality& field : method.fields) {
+    for (const Confusion& confusion : field.confusions) {
+      if (!confusion.correct) mistakes.push_back({&field, &confusion});
+    }
+  }
+  std::ranges::stable_sort(mistakes, std::ranges::greater(),
+                           [](const Mistake& mistake) { return mistake.confusion->count; });
+  return mistakes;
+}
+
 }  // namespace assay

@@ -77,6 +77,14 @@ struct QualityOptions {
 
 Quality quality_of(const IndexedRun& index, const QualityOptions& options = {});
 
+struct Mistake {
+  const FieldQuality* field = nullptr;
+  const Confusion* confusion = nullptr;
+};
+
+// The wrong answers of all fields, the most frequent first. They point into `method`.
+std::vector<Mistake> commonest_mistakes(const MethodQuality& method);
+
 // {"methods": {name: {"overall": ..., "fields": {name: ...}, "warnings": [...]}}}
 Json quality_to_json(const Quality& quality);
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <iterator>
 
+#include "harness/analysis/case_change.h"
 #include "harness/analysis/latency_ratio.h"
-#include "harness/analysis/unstable_cases.h"
 #include "harness/base/strings.h"
 #include "harness/suite/impossible_answers.h"
 #include "harness/suite/method.h"

@@ -1,7 +1,6 @@
-#include "harness/audit/privacy_check.h"
-
 #include <fmt/format.h>
 
+#include "harness/audit/run_checks.h"
 #include "harness/audit/stored_text.h"
 #include "harness/base/files.h"
 #include "harness/base/lines.h"

@@ -1,13 +1,11 @@
-#include "harness/audit/record_checks.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "harness/audit/run_checks.h"
 #include "harness/base/files.h"
 #include "harness/base/strings.h"
 #include "harness/record/finals.h"
-#include "harness/record/run_place.h"
 #include "harness/suite/settings.h"
 
 namespace assay {

@@ -1,5 +1,3 @@
-#include "harness/audit/row_checks.h"
-
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -8,6 +6,7 @@
 #include <span>
 #include <unordered_map>
 
+#include "harness/audit/run_checks.h"
 #include "harness/base/errors.h"
 #include "harness/base/strings.h"
 #include "harness/record/prefill.h"

@@ -5,16 +5,13 @@
 #include "harness/analysis/summary.h"
 #include "harness/audit/file_checks.h"
 #include "harness/audit/origin_checks.h"
-#include "harness/audit/privacy_check.h"
-#include "harness/audit/record_checks.h"
-#include "harness/audit/row_checks.h"
+#include "harness/audit/run_checks.h"
 #include "harness/audit/stored_text.h"
 #include "harness/base/errors.h"
 #include "harness/base/files.h"
 #include "harness/base/interrupt.h"
 #include "harness/base/strings.h"
 #include "harness/record/finals.h"
-#include "harness/record/run_place.h"
 #include "harness/record/schedule.h"
 
 namespace assay {

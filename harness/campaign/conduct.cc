@@ -14,11 +14,10 @@
 #include "harness/base/interrupt.h"
 #include "harness/base/strings.h"
 #include "harness/campaign/board.h"
+#include "harness/campaign/executor.h"
 #include "harness/campaign/far_runners.h"
-#include "harness/campaign/local_executor.h"
 #include "harness/campaign/model_changes.h"
 #include "harness/campaign/route_checks.h"
-#include "harness/campaign/slurm_executor.h"
 #include "harness/route/remote/runner_mark.h"
 #include "harness/route/runner/far_side.h"
 

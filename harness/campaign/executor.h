@@ -4,12 +4,15 @@
 #include <cstddef>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "harness/base/child_process.h"
+#include "harness/campaign/campaign_file.h"
 #include "harness/campaign/campaign_record.h"
 #include "harness/campaign/cell.h"
 
@@ -55,5 +58,14 @@ class Executor {
   // no others, checks that they are gone, and fills in `stopped` and `left`. Does not throw.
   virtual CleanUp clean_up() = 0;
 };
+
+// Runs cells as children of this process, side by side where they cannot disturb each other's timings.
+std::unique_ptr<Executor> make_local_executor();
+
+// Runs each cell as a Slurm batch job. docs/campaigns.md describes what it does when.
+// `folder` is the campaign's, and tells its jobs from all others. `open_job_ids` are of those that earlier
+// starts did not see end.
+std::unique_ptr<Executor> make_slurm_executor(const SlurmSpec& spec, const std::filesystem::path& folder,
+                                              const std::vector<std::string>& open_job_ids);
 
 }  // namespace assay

@@ -1,5 +1,3 @@
-#include "harness/campaign/local_executor.h"
-
 #include <fmt/format.h>
 #include <sys/wait.h>
 
@@ -14,6 +12,7 @@
 
 #include "harness/base/errors.h"
 #include "harness/base/interrupt.h"
+#include "harness/campaign/executor.h"
 #include "harness/campaign/shared_device.h"
 
 namespace assay {

@@ -1,5 +1,3 @@
-#include "harness/campaign/slurm_executor.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -14,6 +12,7 @@
 #include "harness/base/interrupt.h"
 #include "harness/base/stopwatch.h"
 #include "harness/base/strings.h"
+#include "harness/campaign/executor.h"
 #include "harness/campaign/shared_device.h"
 #include "harness/campaign/slurm_commands.h"
 #include "harness/provenance/sha256.h"

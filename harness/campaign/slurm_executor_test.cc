@@ -1,13 +1,12 @@
 // The executor against make-believe Slurm programs, for what a real cluster cannot be made to do at will.
 // tests/slurm_test.cc uses the real ones.
-#include "harness/campaign/slurm_executor.h"
-
 #include <gmock/gmock.h>
 
 #include <cstdlib>
 
 #include "harness/base/errors.h"
 #include "harness/base/strings.h"
+#include "harness/campaign/executor.h"
 #include "tests/support/folders.h"
 
 namespace assay {

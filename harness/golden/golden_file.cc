@@ -10,7 +10,6 @@
 #include "harness/base/errors.h"
 #include "harness/base/files.h"
 #include "harness/base/object_reader.h"
-#include "harness/golden/folded_json.h"
 #include "harness/suite/suite_file.h"
 
 namespace assay {
@@ -20,6 +19,7 @@ namespace {
 constexpr int kPublishedSeed = 42;
 constexpr int kLogitDecimals = 5;
 constexpr int kFingerprintDecimals = 6;
+constexpr std::size_t kLongestFolded = 100;
 
 // The value of `read()`, with the JSON library's complaint as an InputError.
 template <typename Read>
@@ -136,6 +136,33 @@ Json new_document(const GoldenFile& file, const Configuration& reference) {
                    {"input_recipe", recipe_to_json(file.recipe, file.path.parent_path())}};
   if (!reference.label.empty()) document["reference_cpu"]["label"] = reference.label;
   return document;
+}
+
+// The JSON library does not always find the shortest digits, and would undo the rounding.
+std::string scalar_text(const Json& value) {
+  if (!value.is_number_float() || !std::isfinite(value.get<double>())) return dump_compact(value);
+  const std::string text = fmt::format("{}", value.get<double>());
+  return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
+}
+
+// Like dump_indented, but a list of numbers, and whatever else is short, stays on one line.
+std::string dump_folded(const Json& value, std::size_t depth = 0) {
+  if (!value.is_structured()) return scalar_text(value);
+  std::string folded;
+  std::string unfolded;
+  const std::string indent(2 * depth, ' ');
+  for (auto item = value.begin(); item != value.end(); ++item) {
+    const std::string text =
+        (value.is_object() ? dump_compact(item.key()) + ": " : "") + dump_folded(*item, depth + 1);
+    const bool is_first = item == value.begin();
+    folded += fmt::format("{}{}", is_first ? "" : ", ", text);
+    unfolded += fmt::format("{}\n{}  {}", is_first ? "" : ",", indent, text);
+  }
+  const bool is_numbers =
+      value.is_array() && std::ranges::all_of(value, [](const Json& item) { return item.is_number(); });
+  const std::string inside =
+      is_numbers || folded.size() <= kLongestFolded ? folded : fmt::format("{}\n{}", unfolded, indent);
+  return value.is_array() ? '[' + inside + ']' : '{' + inside + '}';
 }
 
 }  // namespace

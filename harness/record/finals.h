@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/record/run_record.h"
 #include "harness/record/run_writer.h"
 
 namespace assay {
@@ -34,5 +35,18 @@ std::vector<std::string> current_rivals(const fs::path& root, const RunRecord& r
 // such run.
 RunWriter create_final_run(const fs::path& root, RunRecord& record, const Suite& suite,
                            const std::optional<std::string>& supersede_reason);
+
+// Where a run's folder stands in a tree of runs: .../<final|exploratory>/<suite>/<name>
+struct Place {
+  bool is_final = false;
+  fs::path folder;  // absolute
+};
+
+// Nothing for a folder anywhere else: that is a copy, of which no place is asked.
+std::optional<Place> place_of(const fs::path& folder);
+
+// The records of the final runs of its suite, its own too, by name; none unless it is under final/. Passes
+// over links, hidden folders and records that cannot be read.
+std::vector<RunRecord> read_finals_at(const Place& place);
 
 }  // namespace assay

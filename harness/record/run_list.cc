@@ -8,7 +8,6 @@
 #include "harness/base/plain_files.h"
 #include "harness/record/finals.h"
 #include "harness/record/run.h"
-#include "harness/record/run_place.h"
 
 namespace assay {
 namespace {

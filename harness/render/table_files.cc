@@ -5,13 +5,12 @@
 #include <algorithm>
 #include <charconv>
 #include <iterator>
-
 #include <set>
+
 #include "harness/analysis/comparison_json.h"
 #include "harness/analysis/fixed_json.h"
 #include "harness/render/figure_text.h"
 #include "harness/render/grid.h"
-#include "harness/render/tables_markdown.h"
 
 namespace assay {
 namespace {
@@ -137,7 +136,7 @@ std::string comparisons_file(const FinalTables& tables) {
 
 std::vector<TableFile> table_files(const FinalTables& tables) {
   if (tables.runs.empty()) return {};
-  return {{kMarkdownTablesFile, tables_markdown(tables, kTablesVersion)},
+  return {{kMarkdownTablesFile, tables_markdown(tables)},
           {kCsvTablesFile, tables_csv(tables)},
           {kComparisonsFile, comparisons_file(tables)}};
 }

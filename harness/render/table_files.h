@@ -13,6 +13,7 @@ namespace assay {
 
 // Raise it with any change to the bytes that the same runs give, or published tables will fail their audit.
 inline constexpr int kTablesVersion = 3;
+inline constexpr std::string_view kMarkdownVersionLead = "Tables version ";
 
 inline constexpr std::string_view kMarkdownTablesFile = "TABLES.md";
 inline constexpr std::string_view kCsvTablesFile = "tables.csv";
@@ -26,6 +27,9 @@ struct TableFile {
 
 // In the order of kTableFiles; none if there is no current run.
 std::vector<TableFile> table_files(const FinalTables& tables);
+
+// The text of TABLES.md.
+std::string tables_markdown(const FinalTables& tables);
 
 // The version that the text of the file `name` gives for itself, if any.
 std::optional<int> stated_tables_version(std::string_view name, std::string_view text);

@@ -1,5 +1,3 @@
-#include "harness/render/tables_markdown.h"
-
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -10,6 +8,7 @@
 #include "harness/render/grid.h"
 #include "harness/render/numbers.h"
 #include "harness/render/settings_text.h"
+#include "harness/render/table_files.h"
 
 // Published tables are audited byte for byte: a change to what comes out here needs a new kTablesVersion.
 
@@ -300,13 +299,13 @@ void add_key(const FinalTables& tables, Page& page) {
 
 }  // namespace
 
-std::string tables_markdown(const FinalTables& tables, int version) {
+std::string tables_markdown(const FinalTables& tables) {
   Page page;
   page.heading(1, "Final results");
   page.block(fmt::format(
       "{}{}. `assay tables` wrote this page from the runs that were declared final before they started, and "
       "`assay audit` checks it against their raw rows.\n",
-      kMarkdownVersionLead, version));
+      kMarkdownVersionLead, kTablesVersion));
   add_overview(tables, page);
   for (std::size_t i = 0; i < tables.runs.size(); ++i) add_run(tables.runs[i], i + 1, page);
   add_superseded(tables, page);

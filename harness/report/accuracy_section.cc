@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "harness/analysis/mistakes.h"
+#include "harness/analysis/quality.h"
 #include "harness/render/numbers.h"
 #include "harness/report/cells.h"
 #include "harness/report/sections.h"
