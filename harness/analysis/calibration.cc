@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstdint>
 #include <functional>
 #include <limits>
 #include <utility>
@@ -13,6 +14,8 @@
 namespace assay {
 namespace {
 
+constexpr std::size_t kFolds = 5;
+constexpr std::uint64_t kFoldSeed = 42;
 constexpr std::size_t kCoverageLevels = 10;
 constexpr double kSameConfidence = 1e-12;  // equal scores in another order differ by rounding
 
@@ -107,19 +110,19 @@ std::vector<CoveragePoint> coverage_of(std::vector<CheckResult> verdicts) {
 using Fold = std::vector<const Forecast*>;
 
 // The cases are shuffled and dealt out. Empty if they are fewer than the folds.
-std::vector<Fold> deal(std::span<const Forecast> forecasts, const Folds& folds) {
+std::vector<Fold> deal(std::span<const Forecast> forecasts) {
   std::vector<std::size_t> cases;
   for (const Forecast& forecast : forecasts) {
     if (cases.empty() || cases.back() != forecast.unit) cases.push_back(forecast.unit);
   }
   std::ranges::sort(cases);
   cases.erase(std::ranges::unique(cases).begin(), cases.end());
-  if (folds.count < 2 || cases.size() < folds.count) return {};
+  if (cases.size() < kFolds) return {};
 
-  Random(folds.seed).shuffle(cases);
+  Random(kFoldSeed).shuffle(cases);
   std::vector<std::size_t> fold_of(std::ranges::max(cases) + 1);
-  for (std::size_t i = 0; i < cases.size(); ++i) fold_of[cases[i]] = i % folds.count;
-  std::vector<Fold> dealt(folds.count);
+  for (std::size_t i = 0; i < cases.size(); ++i) fold_of[cases[i]] = i % kFolds;
+  std::vector<Fold> dealt(kFolds);
   for (const Forecast& forecast : forecasts) dealt[fold_of[forecast.unit]].push_back(&forecast);
   return dealt;
 }
@@ -218,14 +221,14 @@ TemperatureFit fit_temperature(std::span<const Fold> folds) {
 
 }  // namespace
 
-Calibration calibration_of(std::span<const Forecast> forecasts, const Folds& folds) {
+Calibration calibration_of(std::span<const Forecast> forecasts) {
   ReliabilitySums sums;
   std::vector<CheckResult> verdicts;
   verdicts.reserve(forecasts.size());
   for (const Forecast& forecast : forecasts) verdicts.push_back(sums.add(forecast, 1));
   Calibration calibration{
       .forecasts = forecasts.size(), .raw = sums.result(), .coverage = coverage_of(std::move(verdicts))};
-  if (const std::vector<Fold> dealt = deal(forecasts, folds); !dealt.empty())
+  if (const std::vector<Fold> dealt = deal(forecasts); !dealt.empty())
     calibration.fitted = fit_temperature(dealt);
   return calibration;
 }

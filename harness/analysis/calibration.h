@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <optional>
 #include <span>
 #include <vector>
@@ -58,12 +57,7 @@ struct Calibration {
   std::vector<CoveragePoint> coverage;   // at 10%, 20% ... 100%
 };
 
-struct Folds {
-  std::size_t count = 5;  // at least 2
-  std::uint64_t seed = 42;
-};
-
 // `forecasts` is not empty.
-Calibration calibration_of(std::span<const Forecast> forecasts, const Folds& folds);
+Calibration calibration_of(std::span<const Forecast> forecasts);
 
 }  // namespace assay

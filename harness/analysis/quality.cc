@@ -158,7 +158,7 @@ std::size_t count_options(std::span<const GradedField> fields) {
   return count;
 }
 
-std::optional<ScoreQuality> score_quality(std::span<const GradedField> fields, const Folds& folds) {
+std::optional<ScoreQuality> score_quality(std::span<const GradedField> fields) {
   std::vector<double> logits;
   logits.reserve(count_options(fields));  // the forecasts point into it, so it must never move
   std::vector<Forecast> forecasts;
@@ -182,7 +182,7 @@ std::optional<ScoreQuality> score_quality(std::span<const GradedField> fields, c
     }
   }
   if (forecasts.empty()) return std::nullopt;
-  return ScoreQuality{.calibration = calibration_of(forecasts, folds),
+  return ScoreQuality{.calibration = calibration_of(forecasts),
                       .median_margin = median(std::move(margins)),
                       .median_allowed = median(std::move(allowed)),
                       .per_token = alternative_of(fields, &GradedAnswer::per_token),
@@ -195,7 +195,7 @@ bool has_floor(const GradedField& field) {
 }
 
 // All that one field and several have in common.
-FieldQuality pooled(std::span<const GradedField> fields, const Folds& folds) {
+FieldQuality pooled(std::span<const GradedField> fields) {
   const std::vector<Tally> tallies = tallies_by_case(fields);
   FieldQuality quality{.cases = tallies.size()};
   UnitSums<CaseScore> cases;
@@ -217,7 +217,7 @@ FieldQuality pooled(std::span<const GradedField> fields, const Folds& folds) {
   }
   quality.accuracy.count = quality.over_floor.count = tallies.size();
   quality.macro_f1 = mean_macro_f1(fields, &GradedAnswer::given);
-  quality.scores = score_quality(fields, folds);
+  quality.scores = score_quality(fields);
   return quality;
 }
 
@@ -234,16 +234,16 @@ FieldQuality with_labels(FieldQuality quality, const GradedField& field) {
 
 }  // namespace
 
-Quality quality_of(const IndexedRun& index, const QualityOptions& options) {
+Quality quality_of(const IndexedRun& index) {
   const Run& run = index.run();
   Quality quality;
   for (const std::string& name : run.suite.methods()) {
     const std::vector<GradedField> fields = graded_fields({&index, name});
     if (fields.empty()) continue;
-    MethodQuality method{.method = name, .overall = pooled(fields, options.folds)};
+    MethodQuality method{.method = name, .overall = pooled(fields)};
     for (const GradedField& field : fields) {
-      method.fields.push_back(with_labels(
-          fields.size() == 1 ? method.overall : pooled(std::span(&field, 1), options.folds), field));
+      method.fields.push_back(
+          with_labels(fields.size() == 1 ? method.overall : pooled(std::span(&field, 1)), field));
     }
     method.warnings = quality_warnings(method, run.suite);
     quality.methods.push_back(std::move(method));

@@ -71,11 +71,7 @@ struct Quality {
   std::vector<MethodQuality> methods;  // in the suite's order; only those with a graded answer
 };
 
-struct QualityOptions {
-  Folds folds;
-};
-
-Quality quality_of(const IndexedRun& index, const QualityOptions& options = {});
+Quality quality_of(const IndexedRun& index);
 
 struct Mistake {
   const FieldQuality* field = nullptr;

@@ -21,12 +21,11 @@ class Findings {
   void fail(std::string_view kind, const std::filesystem::path& file, std::string_view what);
   void note(std::string_view kind, const std::filesystem::path& file, std::string_view what);
 
-  std::size_t failure_count() const { return failure_count_; }
+  bool has_failures() const { return !failures_.empty(); }
   CheckResult result() const;
 
  private:
   CheckResult shown_;
-  std::size_t failure_count_ = 0;
   std::map<std::pair<std::string, std::string>, std::size_t> failures_;  // by folder and kind
   std::map<std::string, std::size_t> notes_;                             // by kind
 };

@@ -22,9 +22,7 @@ constexpr std::string_view kAbandoned = "abandoned: ";
 // A run that cannot be read is no cell's; `audit` and `list` say what is wrong with it.
 std::optional<RunRecord> try_read_record(const fs::path& run) {
   try {
-    RunRecord record = read_run_record(run);
-    if (record.sittings.empty()) return std::nullopt;
-    return record;
+    return read_run_record(run);
   } catch (const InputError&) {
     return std::nullopt;
   }

@@ -45,6 +45,14 @@ Contest contest_at(const TraceStep& expected, const TraceStep& found, const Expl
   return contest;
 }
 
+// About the relative error between the states that two fingerprints were taken of.
+double fingerprint_distance(const Fingerprint& a, const Fingerprint& b) {
+  double squares = 0;
+  for (std::size_t i = 1; i <= kProjections; ++i) squares += (a[i] - b[i]) * (a[i] - b[i]);
+  const double size = std::max(a[0], b[0]);
+  return std::max(size > 0 ? std::abs(a[0] - b[0]) / size : 0.0, std::sqrt(squares / kProjections));
+}
+
 // A fault shows in its own layer and all later ones, so the lowest layer counts, at whichever step.
 void compare_layers(const Sequence& expected, const Sequence& found, std::size_t steps, Explanation& into) {
   for (std::size_t depth = 0; depth < expected.steps.front().layers.size(); ++depth) {
@@ -64,13 +72,6 @@ void compare_layers(const Sequence& expected, const Sequence& found, std::size_t
 Rounding rounding_of(std::string_view dtype) {
   if (dtype == "bfloat16") return kBfloat16;
   return dtype == "float16" ? kFloat16 : kFloat32;
-}
-
-double fingerprint_distance(const Fingerprint& a, const Fingerprint& b) {
-  double squares = 0;
-  for (std::size_t i = 1; i <= kProjections; ++i) squares += (a[i] - b[i]) * (a[i] - b[i]);
-  const double size = std::max(a[0], b[0]);
-  return std::max(size > 0 ? std::abs(a[0] - b[0]) / size : 0.0, std::sqrt(squares / kProjections));
 }
 
 std::optional<std::size_t> first_difference(const TokenIds& a, const TokenIds& b) {

@@ -12,14 +12,11 @@ namespace assay {
 // What rounding in a dtype can account for. docs/golden-files.md has the measurements.
 struct Rounding {
   double margin = 0;       // between two logits
-  double fingerprint = 0;  // by fingerprint_distance
+  double fingerprint = 0;  // as a relative error between two states
 };
 
 // A dtype that is not known gets float32's, which excuses the least.
 Rounding rounding_of(std::string_view dtype);
-
-// About the relative error between the states that two fingerprints were taken of.
-double fingerprint_distance(const Fingerprint& a, const Fingerprint& b);
 
 // Nothing if they are equal; the shorter one's length if it is the start of the other.
 std::optional<std::size_t> first_difference(const TokenIds& a, const TokenIds& b);

@@ -126,9 +126,7 @@ Json to_cyclonedx(const RunRecord& record) {
 
   Json run = component("data", "run", record.name);
   run["properties"] = properties({{"suite", record.suite.name}, {"label", record.label}});
-  Json metadata = Json::object();
-  if (!record.sittings.empty()) metadata["timestamp"] = record.sittings.front().started_at;
-  metadata["component"] = std::move(run);
+  const Json metadata = {{"timestamp", record.sittings.front().started_at}, {"component", std::move(run)}};
   return {{"bomFormat", "CycloneDX"}, {"specVersion", "1.6"},     {"version", 1},
           {"metadata", metadata},     {"components", components}, {"dependencies", dependencies}};
 }

@@ -66,7 +66,7 @@ Json run_to_json(const ListedRun& run) {
     json["device"] = record->settings.device;
     json["dtype"] = record->settings.dtype;
     json["methods"] = record->settings.methods;
-    if (!record->sittings.empty()) json["started_at"] = record->sittings.front().started_at;
+    json["started_at"] = record->sittings.front().started_at;
   }
   if (run.superseded_by) json["superseded_by"] = *run.superseded_by;
   if (run.error) json["error"] = *run.error;

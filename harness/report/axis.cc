@@ -49,8 +49,8 @@ Axis Axis::spanning(double least, double most) {
   return axis;
 }
 
-Axis Axis::percent(double most) {
-  Axis axis = from_zero(most);
+Axis Axis::percent() {
+  Axis axis = from_zero(1);
   for (Tick& tick : axis.ticks_) tick.text = fmt::format("{:g}%", tick.value * 100);
   return axis;
 }

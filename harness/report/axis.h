@@ -18,8 +18,8 @@ class Axis {
   static Axis from_zero(double most, bool whole = false);
   // The same, but logarithmic if the values are positive and so far apart that the small ones would merge.
   static Axis spanning(double least, double most);
-  // For rates from 0 to `most`.
-  static Axis percent(double most = 1);
+  // For rates from 0 to 1.
+  static Axis percent();
 
   double position(double value) const;  // from 0 to 1
   const std::vector<Tick>& ticks() const { return ticks_; }
