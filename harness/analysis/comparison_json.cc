@@ -5,6 +5,12 @@
 #include <vector>
 
 namespace assay {
+
+ASSAY_JSON_STRUCT(PairedCounts, cases, correct_to_wrong, wrong_to_correct, answer_changed, token_equal,
+                  graded, correct_a, correct_b, failed)
+ASSAY_JSON_STRUCT(FieldCounts, field, changed, correct_to_wrong, wrong_to_correct)
+ASSAY_JSON_STRUCT(SetupDifference, area, name, a, b)
+
 namespace {
 
 template <typename Item, typename Convert>
@@ -21,29 +27,10 @@ Json figure_to_json(const Figure& figure) {
           {"reason", figure.reason.empty() ? Json(nullptr) : Json(figure.reason)}};
 }
 
-Json counts_to_json(const PairedCounts& counts) {
-  return {{"cases", counts.cases},
-          {"correct_to_wrong", counts.correct_to_wrong},
-          {"wrong_to_correct", counts.wrong_to_correct},
-          {"answer_changed", counts.answer_changed},
-          {"token_equal", counts.token_equal},
-          {"graded", counts.graded},
-          {"correct_a", counts.correct_a},
-          {"correct_b", counts.correct_b},
-          {"failed", counts.failed}};
-}
-
 Json tag_to_json(const TagCounts& tag) {
   Json json = {{"tag", tag.tag}, {"value", tag.value}};
-  json.update(counts_to_json(tag.counts));
+  json.update(Json(tag.counts));
   return json;
-}
-
-Json field_to_json(const FieldCounts& field) {
-  return {{"field", field.field},
-          {"changed", field.changed},
-          {"correct_to_wrong", field.correct_to_wrong},
-          {"wrong_to_correct", field.wrong_to_correct}};
 }
 
 // Null is a value that a field can have, so a missing field has no "value".
@@ -107,7 +94,7 @@ Json pair_to_json(const RunComparison& runs, const MethodComparison& methods) {
                {"method", methods.method},
                {"method_a", methods.method_a},
                {"method_b", methods.method_b}};
-  json.update(counts_to_json(methods.counts));
+  json.update(Json(methods.counts));
   json["only_in_a"] = runs.only_in_a;
   json["only_in_b"] = runs.only_in_b;
   json["unmeasured"] = methods.unmeasured;
@@ -117,7 +104,7 @@ Json pair_to_json(const RunComparison& runs, const MethodComparison& methods) {
   json["holm_p"] = methods.holm_p;
   json["latency_ratio"] = std::move(ratio);
   json["tags"] = array_of(methods.tags, tag_to_json);
-  json["fields"] = array_of(methods.fields, field_to_json);
+  json["fields"] = methods.fields;
   json["changes"] = array_of(methods.changes, change_to_json);
   json["fragile"] = array_of(methods.fragile, fragile_to_json);
   json["unstable_a"] = array_of(methods.unstable_a, unstable_to_json);
@@ -125,14 +112,10 @@ Json pair_to_json(const RunComparison& runs, const MethodComparison& methods) {
   return json;
 }
 
-Json difference_to_json(const SetupDifference& difference) {
-  return {{"area", difference.area}, {"name", difference.name}, {"a", difference.a}, {"b", difference.b}};
-}
-
 Json setup_to_json(const RunComparison& runs) {
   return {{"a", runs.a},
           {"b", runs.b},
-          {"differences", array_of(runs.setup, difference_to_json)},
+          {"differences", runs.setup},
           {"paired_by", runs.paired_by_content ? "content" : "id"},
           {"tolerance_a", runs.tolerance_a},
           {"tolerance_b", runs.tolerance_b},

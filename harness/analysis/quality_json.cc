@@ -5,6 +5,12 @@
 #include "harness/analysis/quality.h"
 
 namespace assay {
+
+ASSAY_JSON_STRUCT(ReliabilityBin, low, high, count, confidence, accuracy)
+ASSAY_JSON_STRUCT(Reliability, ece, brier, bins)
+ASSAY_JSON_STRUCT(TemperatureFit, temperature, at_limit, fold_temperatures, out_of_fold)
+ASSAY_JSON_STRUCT(CoveragePoint, level, coverage, threshold, accuracy)
+
 namespace {
 
 Json json_of(const Figure& estimate) {
@@ -30,36 +36,6 @@ Json json_of(const std::vector<Confusion>& confusions) {
   return list;
 }
 
-Json json_of(const Reliability& reliability) {
-  Json bins = Json::array();
-  for (const ReliabilityBin& bin : reliability.bins) {
-    bins.push_back({{"low", bin.low},
-                    {"high", bin.high},
-                    {"count", bin.count},
-                    {"confidence", bin.confidence},
-                    {"accuracy", bin.accuracy}});
-  }
-  return {{"ece", reliability.ece}, {"brier", reliability.brier}, {"bins", std::move(bins)}};
-}
-
-Json json_of(const TemperatureFit& fit) {
-  return {{"temperature", fit.temperature},
-          {"at_limit", fit.at_limit},
-          {"fold_temperatures", fit.fold_temperatures},
-          {"out_of_fold", json_of(fit.out_of_fold)}};
-}
-
-Json json_of(const std::vector<CoveragePoint>& points) {
-  Json list = Json::array();
-  for (const CoveragePoint& point : points) {
-    list.push_back({{"level", point.level},
-                    {"coverage", point.coverage},
-                    {"threshold", point.threshold},
-                    {"accuracy", point.accuracy}});
-  }
-  return list;
-}
-
 Json json_of(const Alternative& alternative) {
   Json json = {{"accuracy", alternative.accuracy},
                {"macro_f1", alternative.macro_f1},
@@ -75,9 +51,9 @@ Json json_of(const ScoreQuality& scores) {
   return {{"forecasts", calibration.forecasts},
           {"median_margin", scores.median_margin},
           {"median_allowed", scores.median_allowed},
-          {"raw", json_of(calibration.raw)},
-          {"fitted", calibration.fitted ? json_of(*calibration.fitted) : Json()},
-          {"coverage", json_of(calibration.coverage)},
+          {"raw", calibration.raw},
+          {"fitted", calibration.fitted},
+          {"coverage", calibration.coverage},
           {"per_token", scores.per_token ? json_of(*scores.per_token) : Json()},
           {"per_byte", json_of(scores.per_byte)}};
 }

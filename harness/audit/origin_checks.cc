@@ -17,6 +17,7 @@
 #include "harness/hub/vouched_model.h"
 #include "harness/provenance/model_files.h"
 #include "harness/provenance/source.h"
+#include "harness/render/settings_text.h"
 
 namespace assay {
 namespace {
@@ -130,11 +131,8 @@ void SourceCheck::check(const Run& run, Findings& findings) const {
   const std::span named = std::span(names).first(std::min(names.size(), kMostNamedFiles));
   report(fmt::format("{} differs from the source that ran{} in {}: {}{}",
                      is_installation_ ? "this installation" : "the checkout",
-                     source.commit ? fmt::format(" (commit {:.12}{})", *source.commit,
-                                                 source.differs_from_commit == true ? ", edited" : "")
-                                   : "",
-                     counted(names.size(), "file"), fmt::join(named, ", "),
-                     named.size() < names.size() ? ", ..." : ""));
+                     source.commit ? " (" + source_text(source) + ")" : "", counted(names.size(), "file"),
+                     fmt::join(named, ", "), named.size() < names.size() ? ", ..." : ""));
 }
 
 }  // namespace assay

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "harness/record/run.h"
+#include "harness/record/schedule.h"
 #include "harness/route/remote/far_names.h"
 
 namespace assay {
@@ -82,7 +83,7 @@ std::optional<std::size_t> Board::unfinished_rows(const Cell& cell) {
   if (runs.is_complete) return std::nullopt;
   if (!runs.current) return 0;
   try {
-    return static_cast<std::size_t>(std::ranges::count(read_run(*runs.current).rows, false, &Row::warmup));
+    return count_measured(read_run(*runs.current).rows);
   } catch (const InputError&) {
     return 0;  // the cell's own job reports the damage
   }

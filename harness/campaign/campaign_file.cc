@@ -50,7 +50,7 @@ std::optional<std::string> read_amount(ObjectReader& reader, std::string_view ke
   constexpr std::size_t kLongest = 100;
   const Json* value = reader.find(key);
   if (value == nullptr) return std::nullopt;
-  std::string text = value->is_string() ? value->get<std::string>() : dump_compact(*value);
+  std::string text = plain_text(*value);
   if (value->is_number() && text.ends_with(".0")) text.resize(text.size() - 2);
   if (text.size() > kLongest || !std::regex_match(text, std::regex(form))) reader.fail(key, expected);
   return text;

@@ -10,6 +10,7 @@
 
 #include "harness/base/interrupt.h"
 #include "harness/base/json.h"
+#include "harness/base/sleep.h"
 
 namespace assay {
 
@@ -45,10 +46,7 @@ Descriptor CampaignFolder::lock_campaign() const {
 Descriptor CampaignFolder::lock_cell(const Cell& cell) const {
   make_folders(cells_folder());
   Descriptor lock = open_for_writing(cell_file(cell, ".lock"), 0);
-  while (!try_lock(lock, LOCK_EX)) {
-    throw_if_interrupted();
-    std::this_thread::sleep_for(std::chrono::milliseconds(100));
-  }
+  while (!try_lock(lock, LOCK_EX)) sleep_unless_interrupted(std::chrono::milliseconds(100));
   return lock;
 }
 

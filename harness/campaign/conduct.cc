@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "harness/base/interrupt.h"
+#include "harness/base/sleep.h"
 #include "harness/base/strings.h"
 #include "harness/campaign/board.h"
 #include "harness/campaign/executor.h"
@@ -109,10 +110,7 @@ class Conductor final : public JobListener {
     if (running.empty()) return;
     observer_->status(
         fmt::format("waiting for what an earlier start left running: {}", fmt::join(running, ", ")));
-    while (!board_.folder().running_cells().empty()) {
-      throw_if_interrupted();
-      std::this_thread::sleep_for(std::chrono::milliseconds(200));
-    }
+    while (!board_.folder().running_cells().empty()) sleep_unless_interrupted(std::chrono::milliseconds(200));
     board_.update_all();
   }
 

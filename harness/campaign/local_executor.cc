@@ -12,6 +12,7 @@
 
 #include "harness/base/errors.h"
 #include "harness/base/interrupt.h"
+#include "harness/base/sleep.h"
 #include "harness/campaign/executor.h"
 #include "harness/campaign/shared_device.h"
 
@@ -93,8 +94,7 @@ class LocalExecutor final : public Executor {
   void wait_for_one(JobListener& listener) {
     auto done = running_.end();
     while (done == running_.end()) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(20));
-      throw_if_interrupted();
+      sleep_unless_interrupted(std::chrono::milliseconds(20));
       done = std::ranges::find_if(running_, has_ended, &Running::process);
     }
     const CellJob& job = *done->job;

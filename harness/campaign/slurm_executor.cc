@@ -10,6 +10,7 @@
 #include "harness/base/errors.h"
 #include "harness/base/files.h"
 #include "harness/base/interrupt.h"
+#include "harness/base/sleep.h"
 #include "harness/base/stopwatch.h"
 #include "harness/base/strings.h"
 #include "harness/campaign/executor.h"
@@ -72,14 +73,6 @@ std::string describe_end(const QueuedJob& job) {
 
 bool is_ordinary_wait(std::string_view reason) {
   return reason == "None" || reason == "Priority" || reason == "Resources" || reason == "BeginTime";
-}
-
-void wait_for(Seconds time) {
-  for (const Stopwatch waited; waited.elapsed_ms() < time.count() * 1000;) {
-    throw_if_interrupted();
-    std::this_thread::sleep_for(std::min(time, Seconds(0.05)));
-  }
-  throw_if_interrupted();
 }
 
 class SlurmExecutor final : public Executor {
@@ -198,7 +191,7 @@ class SlurmExecutor final : public Executor {
   // A controller that is busy or restarting says nothing about the jobs.
   std::vector<QueuedJob> next_poll() const {
     for (int failures = 1;; ++failures) {
-      wait_for(Seconds(spec_.poll_interval_s));
+      sleep_unless_interrupted(Seconds(spec_.poll_interval_s));
       try {
         return query_jobs();
       } catch (const EnvironmentError& error) {

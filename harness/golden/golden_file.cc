@@ -7,6 +7,7 @@
 #include <limits>
 #include <utility>
 
+#include "harness/base/add_once.h"
 #include "harness/base/errors.h"
 #include "harness/base/files.h"
 #include "harness/base/object_reader.h"
@@ -88,8 +89,7 @@ void read_entries(ObjectReader& reader, GoldenFile& file) {
     for (const auto& input : result.value().items()) {
       entry.sequences[input.key()].tokens =
           read_tokens(input.value(), fmt::format("{}: \"{}\"", where, input.key()));
-      if (std::ranges::find(file.inputs, input.key()) == file.inputs.end())
-        file.inputs.push_back(input.key());
+      add_once(file.inputs, input.key());
     }
     if (details != nullptr && details->contains(result.key())) {
       read_details(details->at(result.key()), fmt::format("{}: details: {}", reader.where(), result.key()),

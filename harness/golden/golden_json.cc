@@ -86,8 +86,7 @@ Json golden_check_json(const GoldenCheck& check, bool explains) {
 Json golden_diff_json(const GoldenFile& file, const GoldenDiff& diff, bool explains) {
   Json json = {{"reference", file.reference.name()}};
   add_differences(diff.comparisons, explains, json);
-  json["indistinct"] = Json::array();
-  for (const std::vector<std::string>& group : diff.indistinct) json["indistinct"].push_back(group);
+  json["indistinct"] = diff.indistinct;
   json["attention"] = Json::array();
   for (const AttentionAgreement& agreement : diff.attention) {
     json["attention"].push_back({{"device", agreement.device},

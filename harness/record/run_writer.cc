@@ -22,10 +22,6 @@ namespace {
 // A killed process loses no row. This bounds what a power cut can lose, without a sync for every request.
 constexpr double kSyncIntervalMs = 10'000;
 
-void write_json(const fs::path& file, const Json& json) {
-  write_file_atomically(file, dump_indented(json) + '\n');
-}
-
 void sync(const Descriptor& file, const fs::path& path) {
   if (::fsync(file.get()) != 0)
     throw EnvironmentError("cannot write {}: {}", path.string(), system_error_text());
@@ -134,7 +130,7 @@ void RunWriter::append(const Row& row) {
 }
 
 void RunWriter::replace_record(const RunRecord& record) const {
-  write_json(folder_ / kRecordFile, record_to_json(record));
+  write_file_atomically(folder_ / kRecordFile, dump_indented(record_to_json(record)) + '\n');
 }
 
 void RunWriter::seal(std::string_view summary, HashList media) const {

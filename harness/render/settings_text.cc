@@ -34,4 +34,9 @@ std::string load_text(const RunSettings& settings) {
   return counted(static_cast<std::size_t>(settings.concurrency), "request") + " at a time";
 }
 
+std::string source_text(const Source& source) {
+  if (!source.commit) return "no commit recorded";
+  return fmt::format("commit {:.12}{}", *source.commit, source.differs_from_commit == true ? ", edited" : "");
+}
+
 }  // namespace assay

@@ -116,9 +116,7 @@ void add_setup(const FinalResult& result, Page& page) {
   for (const Gpu& gpu : record.hardware.gpus) add_once(machine, gpu.name);
   if (record.runner) machine.push_back(count(settings.threads, "thread"));
   const Source& source = record.harness.source;
-  const std::string commit = source.commit ? fmt::format(" (commit {:.12}{})", *source.commit,
-                                                         source.differs_from_commit == true ? ", edited" : "")
-                                           : "";
+  const std::string commit = source.commit ? " (" + source_text(source) + ")" : "";
   std::string list;
   const auto add = [&](std::string_view lead, const std::string& text) {
     list += fmt::format("- **{}:** {}\n", lead, markdown_text(text));

@@ -1,6 +1,8 @@
 // Where values fall along one side of a chart.
 #pragma once
 
+#include <algorithm>
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -30,6 +32,18 @@ class Axis {
 
   std::vector<Tick> ticks_;
   bool logarithmic_ = false;
+};
+
+// Of the values that an axis must hold.
+struct Extent {
+  double least = std::numeric_limits<double>::max();
+  double most = 0;
+
+  void add(double value) {
+    least = std::min(least, value);
+    most = std::max(most, value);
+  }
+  Axis axis() const { return Axis::spanning(std::min(least, most), most); }
 };
 
 // "12,500"

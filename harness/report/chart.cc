@@ -82,15 +82,11 @@ void add_y_axis(Chart& chart, const Axis& axis) {
 }
 
 Axis axis_for(const std::vector<Strip>& strips) {
-  double least = std::numeric_limits<double>::max();
-  double most = 0;
+  Extent extent;
   for (const Strip& strip : strips) {
-    for (const double value : strip.values) {
-      least = std::min(least, value);
-      most = std::max(most, value);
-    }
+    for (const double value : strip.values) extent.add(value);
   }
-  return Axis::spanning(std::min(least, most), most);
+  return extent.axis();
 }
 
 int strip_height(std::size_t dots) {

@@ -15,17 +15,6 @@ namespace {
 constexpr std::size_t kMostNamedCases = 16;
 constexpr std::size_t kMostCaseLines = 100;
 
-struct Extent {
-  double least = std::numeric_limits<double>::max();
-  double most = 0;
-
-  void add(double value) {
-    least = std::min(least, value);
-    most = std::max(most, value);
-  }
-  Axis axis() const { return Axis::spanning(std::min(least, most), most); }
-};
-
 Chart by_method(const Study& study) {
   std::vector<Strip> strips;
   strips.reserve(study.contenders.size());

@@ -34,11 +34,6 @@ std::string hardware_text(const RunRecord& record) {
   return fmt::format("{}; {} {}", text, hardware.system, hardware.architecture);
 }
 
-std::string source_text(const Source& source) {
-  if (!source.commit) return "no commit recorded";
-  return fmt::format("commit {:.12}{}", *source.commit, source.differs_from_commit == true ? ", edited" : "");
-}
-
 std::string weights_text(const ModelRecord& model) {
   std::string text = model.weights;
   for (const auto& [name, digest] : model.files) {
