@@ -5,6 +5,7 @@
 namespace assay {
 
 void Findings::fail(std::string_view kind, const std::filesystem::path& file, std::string_view what) {
+  ++failure_count_;
   if (++failures_[{file.parent_path().string(), std::string(kind)}] > kShownOfAKind) return;
   // A reader's message names its file already.
   const bool named = what.starts_with(file.string() + ':') || what.starts_with(file.string() + '/') ||

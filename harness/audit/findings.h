@@ -21,11 +21,12 @@ class Findings {
   void fail(std::string_view kind, const std::filesystem::path& file, std::string_view what);
   void note(std::string_view kind, const std::filesystem::path& file, std::string_view what);
 
-  bool has_failures() const { return !failures_.empty(); }
+  std::size_t failure_count() const { return failure_count_; }
   CheckResult result() const;
 
  private:
   CheckResult shown_;
+  std::size_t failure_count_ = 0;
   std::map<std::pair<std::string, std::string>, std::size_t> failures_;  // by folder and kind
   std::map<std::string, std::size_t> notes_;                             // by kind
 };

@@ -38,7 +38,7 @@ Publication publish_tables(const PublishOptions& options) {
   for (const fs::path& folder : survey_runs(options.root, true, findings)) {
     if (std::optional<Run> run = auditor.audit(folder)) finals.push_back(std::move(*run));
   }
-  if (findings.has_failures()) return {.checked = findings.result(), .refused = true};
+  if (findings.failure_count() > 0) return {.checked = findings.result(), .refused = true};
 
   const FinalTables tables = make_final_tables(finals);
   const std::vector<TableFile> due = table_files(tables);

@@ -8,7 +8,6 @@
 #include <utility>
 #include <vector>
 
-#include "harness/analysis/quality.h"
 #include "harness/base/strings.h"
 #include "harness/render/grid.h"
 #include "harness/render/numbers.h"
