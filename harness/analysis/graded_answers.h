@@ -1,7 +1,6 @@
 // One method's rows taken apart by field, with each value as a small number.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>

@@ -6,9 +6,7 @@
 #include <cerrno>
 #include <chrono>
 #include <system_error>
-#include <thread>
 
-#include "harness/base/interrupt.h"
 #include "harness/base/json.h"
 #include "harness/base/sleep.h"
 

@@ -12,7 +12,7 @@
 #include "harness/base/json.h"
 #include "harness/base/strings.h"
 #include "harness/campaign/axes.h"
-#include "harness/hub/model_source.h"
+#include "harness/hub/model_name.h"
 #include "harness/provenance/sha256.h"
 #include "harness/suite/settings.h"
 

@@ -4,12 +4,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <chrono>
 #include <map>
 #include <memory>
 #include <set>
-#include <thread>
 
 #include "harness/base/interrupt.h"
 #include "harness/base/sleep.h"

@@ -7,8 +7,6 @@
 #include <list>
 #include <optional>
 #include <string>
-#include <thread>
-#include <vector>
 
 #include "harness/base/errors.h"
 #include "harness/base/interrupt.h"

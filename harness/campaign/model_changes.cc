@@ -7,7 +7,6 @@
 #include <stdexcept>
 #include <system_error>
 
-#include "harness/base/errors.h"
 #include "harness/base/files.h"
 #include "harness/base/interrupt.h"
 #include "harness/base/strings.h"

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <set>
 #include <system_error>
-#include <tuple>
 #include <utility>
 
 #include "harness/base/errors.h"

@@ -1,6 +1,5 @@
 #include "harness/record/run_list.h"
 
-#include <algorithm>
 #include <span>
 
 #include "harness/base/errors.h"

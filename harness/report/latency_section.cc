@@ -1,11 +1,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 #include <vector>
 
-#include "harness/render/numbers.h"
 #include "harness/report/cells.h"
 #include "harness/report/sections.h"
 

@@ -1,7 +1,6 @@
 // What a page holds. Every string is plain text: only the template writes markup, and it escapes them all.
 #pragma once
 
-#include <cstddef>
 #include <optional>
 #include <string>
 #include <variant>

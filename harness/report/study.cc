@@ -7,7 +7,6 @@
 #include <map>
 #include <numeric>
 #include <set>
-#include <string_view>
 #include <unordered_map>
 
 #include "harness/base/errors.h"
