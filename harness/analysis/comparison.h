@@ -5,13 +5,11 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "harness/analysis/case_change.h"
 #include "harness/analysis/latency_ratio.h"
 #include "harness/analysis/setup_differences.h"
-#include "harness/analysis/unstable_cases.h"
 #include "harness/record/run.h"
 
 namespace assay {

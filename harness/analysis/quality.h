@@ -71,11 +71,15 @@ struct Quality {
   std::vector<MethodQuality> methods;  // in the suite's order; only those with a graded answer
 };
 
-struct QualityOptions {
-  Folds folds;
+Quality quality_of(const IndexedRun& index);
+
+struct Mistake {
+  const FieldQuality* field = nullptr;
+  const Confusion* confusion = nullptr;
 };
 
-Quality quality_of(const IndexedRun& index, const QualityOptions& options = {});
+// The wrong answers of all fields, the most frequent first. They point into `method`.
+std::vector<Mistake> commonest_mistakes(const MethodQuality& method);
 
 // {"methods": {name: {"overall": ..., "fields": {name: ...}, "warnings": [...]}}}
 Json quality_to_json(const Quality& quality);

@@ -1,9 +1,7 @@
-#include "harness/audit/privacy_check.h"
-
 #include <fmt/format.h>
 
+#include "harness/audit/run_checks.h"
 #include "harness/audit/stored_text.h"
-#include "harness/base/files.h"
 #include "harness/base/lines.h"
 #include "harness/base/strings.h"
 #include "harness/provenance/redact.h"

@@ -4,21 +4,19 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <chrono>
 #include <map>
 #include <memory>
 #include <set>
-#include <thread>
 
 #include "harness/base/interrupt.h"
+#include "harness/base/sleep.h"
 #include "harness/base/strings.h"
 #include "harness/campaign/board.h"
+#include "harness/campaign/executor.h"
 #include "harness/campaign/far_runners.h"
-#include "harness/campaign/local_executor.h"
 #include "harness/campaign/model_changes.h"
 #include "harness/campaign/route_checks.h"
-#include "harness/campaign/slurm_executor.h"
 #include "harness/route/remote/runner_mark.h"
 #include "harness/route/runner/far_side.h"
 
@@ -110,10 +108,7 @@ class Conductor final : public JobListener {
     if (running.empty()) return;
     observer_->status(
         fmt::format("waiting for what an earlier start left running: {}", fmt::join(running, ", ")));
-    while (!board_.folder().running_cells().empty()) {
-      throw_if_interrupted();
-      std::this_thread::sleep_for(std::chrono::milliseconds(200));
-    }
+    while (!board_.folder().running_cells().empty()) sleep_unless_interrupted(std::chrono::milliseconds(200));
     board_.update_all();
   }
 

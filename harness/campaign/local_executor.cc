@@ -1,5 +1,3 @@
-#include "harness/campaign/local_executor.h"
-
 #include <fmt/format.h>
 #include <sys/wait.h>
 
@@ -9,11 +7,11 @@
 #include <list>
 #include <optional>
 #include <string>
-#include <thread>
-#include <vector>
 
 #include "harness/base/errors.h"
 #include "harness/base/interrupt.h"
+#include "harness/base/sleep.h"
+#include "harness/campaign/executor.h"
 #include "harness/campaign/shared_device.h"
 
 namespace assay {
@@ -94,8 +92,7 @@ class LocalExecutor final : public Executor {
   void wait_for_one(JobListener& listener) {
     auto done = running_.end();
     while (done == running_.end()) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(20));
-      throw_if_interrupted();
+      sleep_unless_interrupted(std::chrono::milliseconds(20));
       done = std::ranges::find_if(running_, has_ended, &Running::process);
     }
     const CellJob& job = *done->job;

@@ -1,6 +1,5 @@
 #include "harness/record/run_list.h"
 
-#include <algorithm>
 #include <span>
 
 #include "harness/base/errors.h"
@@ -8,7 +7,6 @@
 #include "harness/base/plain_files.h"
 #include "harness/record/finals.h"
 #include "harness/record/run.h"
-#include "harness/record/run_place.h"
 
 namespace assay {
 namespace {

@@ -1,5 +1,3 @@
-#include "harness/render/tables_markdown.h"
-
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -10,6 +8,7 @@
 #include "harness/render/grid.h"
 #include "harness/render/numbers.h"
 #include "harness/render/settings_text.h"
+#include "harness/render/table_files.h"
 
 // Published tables are audited byte for byte: a change to what comes out here needs a new kTablesVersion.
 
@@ -117,9 +116,7 @@ void add_setup(const FinalResult& result, Page& page) {
   for (const Gpu& gpu : record.hardware.gpus) add_once(machine, gpu.name);
   if (record.runner) machine.push_back(count(settings.threads, "thread"));
   const Source& source = record.harness.source;
-  const std::string commit = source.commit ? fmt::format(" (commit {:.12}{})", *source.commit,
-                                                         source.differs_from_commit == true ? ", edited" : "")
-                                           : "";
+  const std::string commit = source.commit ? " (" + source_text(source) + ")" : "";
   std::string list;
   const auto add = [&](std::string_view lead, const std::string& text) {
     list += fmt::format("- **{}:** {}\n", lead, markdown_text(text));
@@ -300,13 +297,13 @@ void add_key(const FinalTables& tables, Page& page) {
 
 }  // namespace
 
-std::string tables_markdown(const FinalTables& tables, int version) {
+std::string tables_markdown(const FinalTables& tables) {
   Page page;
   page.heading(1, "Final results");
   page.block(fmt::format(
       "{}{}. `assay tables` wrote this page from the runs that were declared final before they started, and "
       "`assay audit` checks it against their raw rows.\n",
-      kMarkdownVersionLead, version));
+      kMarkdownVersionLead, kTablesVersion));
   add_overview(tables, page);
   for (std::size_t i = 0; i < tables.runs.size(); ++i) add_run(tables.runs[i], i + 1, page);
   add_superseded(tables, page);

@@ -1,11 +1,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <string>
 #include <utility>
 #include <vector>
 
-#include "harness/analysis/mistakes.h"
+#include "harness/analysis/quality.h"
 #include "harness/render/numbers.h"
 #include "harness/report/cells.h"
 #include "harness/report/sections.h"
