@@ -11,6 +11,7 @@
 #include "harness/base/json.h"
 #include "harness/protocol/tokens.h"
 #include "tests/support/folders.h"
+#include "tests/support/run_command.h"
 
 namespace assay {
 

@@ -220,6 +220,8 @@ int ChildProcess::stop(Seconds patience) {
 
 int ChildProcess::id() const { return state_->id; }
 
+bool ChildProcess::has_ended() const { return ends_within(state_->id, Seconds(0)); }
+
 std::string ChildProcess::error_output() const {
   const std::scoped_lock lock(state_->error_mutex);
   return state_->error_tail;
@@ -228,25 +230,6 @@ std::string ChildProcess::error_output() const {
 std::string describe_exit(int status) {
   if (status <= 128 || status - 128 >= NSIG) return fmt::format("exit code {}", status);
   return fmt::format("signal {} ({})", status - 128, ::strsignal(status - 128));  // NOLINT(*-mt-unsafe)
-}
-
-CommandResult run_command(const Command& command, Seconds timeout) {
-  const Clock::time_point deadline = deadline_after(timeout);
-  ChildProcess child(command);
-  child.close_input();
-  CommandResult result;
-  for (std::string line;;) {
-    const ChildProcess::Wait wait = child.read_line(line, deadline - Clock::now());
-    result.output += line;
-    if (wait != ChildProcess::Wait::kReady) break;
-    result.output += '\n';
-  }
-  // A program can close its output and still run on.
-  const bool in_time = Clock::now() < deadline && ends_within(child.id(), deadline - Clock::now());
-  result.status = child.stop(Seconds(0));
-  if (!in_time) throw EnvironmentError("{} did not finish in {:g} s", command.argv[0], timeout.count());
-  result.error_output = child.error_output();
-  return result;
 }
 
 }  // namespace assay

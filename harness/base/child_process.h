@@ -5,7 +5,6 @@
 #include <filesystem>
 #include <map>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -44,6 +43,8 @@ class ChildProcess {
   int stop(Seconds patience);
 
   int id() const;
+  // Does not wait, and leaves the exit status for stop().
+  bool has_ended() const;
 
   // The end of what the child wrote to stderr; complete after stop().
   std::string error_output() const;
@@ -55,14 +56,5 @@ class ChildProcess {
 
 // "exit code 2", "signal 9 (Killed)", for what stop() returned.
 std::string describe_exit(int status);
-
-struct CommandResult {
-  int status = 0;
-  std::string output;
-  std::string error_output;
-};
-
-// Runs a program to its end with no input. Throws EnvironmentError if it cannot start or takes too long.
-CommandResult run_command(const Command& command, Seconds timeout);
 
 }  // namespace assay

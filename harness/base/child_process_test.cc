@@ -13,6 +13,7 @@
 #include "harness/base/interrupt.h"
 #include "tests/support/folders.h"
 #include "tests/support/own_process.h"
+#include "tests/support/run_command.h"
 #include "tests/support/throws.h"
 
 namespace assay {

@@ -6,11 +6,11 @@
 #include <limits>
 #include <string>
 
-#include "harness/base/child_process.h"
 #include "harness/base/random.h"
 #include "harness/base/stopwatch.h"
 #include "harness/provenance/sha256.h"
 #include "tests/support/folders.h"
+#include "tests/support/run_command.h"
 
 namespace assay {
 namespace {

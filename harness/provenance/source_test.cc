@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "harness/base/child_process.h"
 #include "harness/base/strings.h"
 #include "harness/provenance/sha256.h"
 #include "tests/support/folders.h"
+#include "tests/support/run_command.h"
 
 namespace assay {
 namespace {

@@ -8,6 +8,7 @@
 #include "harness/report/html.h"
 #include "harness/report/sample_runs_test.h"
 #include "tests/support/folders.h"
+#include "tests/support/run_command.h"
 
 namespace assay {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <curl/curl.h>
 #include <fmt/ranges.h>
-#include <sys/wait.h>
 
 #include <algorithm>
 #include <csignal>
@@ -93,12 +92,6 @@ LaunchedServer::LaunchedServer(LaunchSpec spec, std::string url, RouteSecrets se
 
 LaunchedServer::~LaunchedServer() { stop(); }
 
-bool LaunchedServer::has_ended() const {
-  siginfo_t info{};
-  return ::waitid(P_PID, static_cast<id_t>(process_->id()), &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
-         info.si_pid != 0;
-}
-
 int LaunchedServer::end_group() {
   const int status = process_->stop(Seconds(0));
   if (watchdog_) watchdog_->write("\n", Seconds(1));
@@ -123,7 +116,7 @@ fs::path LaunchedServer::folder() const {
 
 std::optional<std::string> LaunchedServer::death() {
   const std::scoped_lock lock(death_mutex_);
-  if (!has_ended()) return std::nullopt;
+  if (!process_->has_ended()) return std::nullopt;
   const int status = end_group();
   return fmt::format("the launched server ended with {}; {}", describe_exit(status), last_words());
 }
@@ -141,7 +134,7 @@ std::optional<std::string> LaunchedServer::stop() {
   if (std::exchange(stopped_, true)) return std::nullopt;
   std::vector<std::string> steps;
   if (!spec_.stop.empty()) steps.push_back(run_stop_command());
-  const std::string_view how = has_ended() ? "had ended" : "was stopped and ended";
+  const std::string_view how = process_->has_ended() ? "had ended" : "was stopped and ended";
   steps.push_back(fmt::format("the server {} with {}", how, describe_exit(end_group())));
   const bool gone = ceases([&] { return group_is_running(process_->id()); });
   steps.emplace_back(gone ? "its process group is gone" : "its process group is STILL RUNNING");

@@ -33,7 +33,6 @@ class LaunchedServer {
   std::optional<std::string> stop();
 
  private:
-  bool has_ended() const;
   int end_group();
   std::string run_stop_command() const;
 

@@ -74,7 +74,12 @@ bool has_digits(std::string_view text, std::size_t count) {
   return text.size() == count && text.find_first_not_of(kDigits) == std::string_view::npos;
 }
 
-CommandResult run_script(const RouteSpec& spec, const std::string& script) {
+struct ScriptResult {
+  int status = 0;
+  std::string error_output;
+};
+
+ScriptResult run_script(const RouteSpec& spec, const std::string& script) {
   try {
     ChildProcess shell(far_shell(spec));
     shell.write(script, kPatience);
@@ -112,7 +117,7 @@ std::optional<RunnerCheck> ensure_runners_gone(const RouteSpec& spec, std::strin
     return RunnerCheck{false, "no runner was looked for, since its mark is damaged"};
   }
 
-  const CommandResult result =
+  const ScriptResult result =
       run_script(spec, fmt::format("mark={} variable={} job={}{}{}", mark, kMarkVariable, kJobNameStart,
                                    is_job ? kForJobs : kForProcesses, kRounds));
   const auto says = [&](std::string_view verdict) {

@@ -13,6 +13,7 @@
 #include "harness/route/remote/runner_mark.h"
 #include "harness/route/runner/runner_ending.h"
 #include "tests/support/folders.h"
+#include "tests/support/run_command.h"
 
 namespace assay {
 namespace {
