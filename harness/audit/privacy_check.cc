@@ -4,7 +4,6 @@
 
 #include "harness/audit/stored_text.h"
 #include "harness/base/files.h"
-#include "harness/base/lines.h"
 #include "harness/base/strings.h"
 #include "harness/provenance/redact.h"
 

@@ -1,6 +1,7 @@
 #include "harness/base/files.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,8 +14,8 @@
 #include <mach-o/dyld.h>
 #endif
 
-#include "harness/base/bounded_read.h"
 #include "harness/base/errors.h"
+#include "harness/base/interrupt.h"
 #include "harness/base/limits.h"
 #include "harness/base/strings.h"
 
@@ -36,10 +37,6 @@ std::string utf16_to_utf8(std::string_view bytes, const fs::path& path) {
   }
 }
 
-[[noreturn]] void fail_to_write(const fs::path& path) {
-  throw EnvironmentError("cannot write {}: {}", path.string(), system_error_text());
-}
-
 }  // namespace
 
 Descriptor::~Descriptor() {
@@ -48,9 +45,17 @@ Descriptor::~Descriptor() {
 
 std::string system_error_text() { return std::generic_category().message(errno); }
 
+void fail_to_read(const fs::path& path, std::string_view cause) {
+  throw InputError("cannot read {}: {}", path.string(), cause);
+}
+
+void fail_to_write(const fs::path& path, std::string_view cause) {
+  throw EnvironmentError("cannot write {}: {}", path.string(), cause);
+}
+
 Descriptor open_for_reading(const fs::path& path) {
   Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) throw InputError("cannot read {}: {}", path.string(), system_error_text());
+  if (!file) fail_to_read(path);
   return file;
 }
 
@@ -58,6 +63,43 @@ Descriptor open_for_writing(const fs::path& path, int flags) {
   Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666));
   if (!file) fail_to_write(path);
   return file;
+}
+
+void read_blocks(const Descriptor& file, const fs::path& path,
+                 const std::function<void(std::string_view)>& take) {
+  std::array<char, 65536> block{};
+  while (true) {
+    const ssize_t size = ::read(file.get(), block.data(), block.size());
+    if (size == 0) return;
+    if (size > 0) {
+      take({block.data(), static_cast<std::size_t>(size)});
+    } else if (errno == EINTR) {
+      throw_if_interrupted();
+    } else {
+      fail_to_read(path);
+    }
+  }
+}
+
+std::string read_at_most(const Descriptor& file, const fs::path& path, std::size_t most_bytes) {
+  struct stat status{};
+  const bool is_regular = ::fstat(file.get(), &status) == 0 && S_ISREG(status.st_mode);
+  const std::size_t limit = is_regular ? most_bytes : std::min(most_bytes, kMaxStreamBytes);
+  const auto check = [&](std::size_t size) {
+    if (size <= limit) return;
+    throw InputError("{}: it holds more than {}, the limit for {}", path.string(), size_text(limit),
+                     is_regular ? "such a file" : "a pipe or a device");
+  };
+  std::string bytes;
+  if (is_regular) {
+    check(static_cast<std::size_t>(status.st_size));
+    bytes.reserve(static_cast<std::size_t>(status.st_size));
+  }
+  read_blocks(file, path, [&](std::string_view block) {
+    check(bytes.size() + block.size());
+    bytes += block;
+  });
+  return bytes;
 }
 
 std::string read_file(const fs::path& path) {

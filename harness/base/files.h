@@ -2,7 +2,9 @@
 // written is an EnvironmentError.
 #pragma once
 
+#include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -33,11 +35,20 @@ class Descriptor {
 
 // The system's words for the current `errno`.
 std::string system_error_text();
+[[noreturn]] void fail_to_read(const fs::path& path, std::string_view cause = system_error_text());
+[[noreturn]] void fail_to_write(const fs::path& path, std::string_view cause = system_error_text());
 
 Descriptor open_for_reading(const fs::path& path);
 
 // `flags` are added to O_WRONLY | O_CREAT | O_CLOEXEC.
 Descriptor open_for_writing(const fs::path& path, int flags);
+
+// Passes the rest of the file to `take`, a piece at a time. `path` names it in messages.
+void read_blocks(const Descriptor& file, const fs::path& path,
+                 const std::function<void(std::string_view)>& take);
+
+// A regular file of over `most_bytes` is refused unread. Any other kind is read up to kMaxStreamBytes.
+std::string read_at_most(const Descriptor& file, const fs::path& path, std::size_t most_bytes);
 
 // The file's bytes as they are.
 std::string read_file(const fs::path& path);

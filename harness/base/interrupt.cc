@@ -2,10 +2,13 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <csignal>
+#include <thread>
 
 #include "harness/base/errors.h"
+#include "harness/base/stopwatch.h"
 
 namespace assay {
 namespace {
@@ -45,6 +48,15 @@ bool interrupted() { return signals_received > 0; }
 
 void throw_if_interrupted() {
   if (interrupted()) throw EnvironmentError("interrupted");
+}
+
+void sleep_unless_interrupted(std::chrono::duration<double> duration) {
+  for (const Stopwatch slept;;) {
+    throw_if_interrupted();
+    const double seconds_left = duration.count() - (slept.elapsed_ms() / 1000);
+    if (seconds_left <= 0) return;
+    std::this_thread::sleep_for(std::chrono::duration<double>(std::min(seconds_left, 0.05)));
+  }
 }
 
 }  // namespace assay

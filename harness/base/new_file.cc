@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <system_error>
 
 #include "harness/base/errors.h"
 #include "harness/base/files.h"
+#include "harness/base/plain_files.h"
 
 namespace assay {
 namespace {
@@ -29,7 +29,7 @@ bool move_if_free(const fs::path& staged, const fs::path& file) {
 
 void require_new_file(const fs::path& file) {
   if (!file.has_filename()) throw InputError("--out needs a file's name, not \"{}\"", file.string());
-  if (std::error_code error; fs::exists(fs::symlink_status(file, error))) refuse_to_overwrite(file);
+  if (is_present(file)) refuse_to_overwrite(file);
 }
 
 void write_new_file(const fs::path& file, std::string_view bytes) {
@@ -40,7 +40,7 @@ void write_new_file(const fs::path& file, std::string_view bytes) {
     write_all(descriptor, bytes, file);
     if (::fsync(descriptor.get()) != 0 || !move_if_free(staged, file)) {
       if (errno == EEXIST) refuse_to_overwrite(file);
-      throw EnvironmentError("cannot write {}: {}", file.string(), system_error_text());
+      fail_to_write(file);
     }
   } catch (...) {
     ::unlink(staged.c_str());

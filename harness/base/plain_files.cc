@@ -4,8 +4,8 @@
 
 #include <system_error>
 
-#include "harness/base/bounded_read.h"
 #include "harness/base/errors.h"
+#include "harness/base/files.h"
 #include "harness/base/limits.h"
 
 namespace assay {
@@ -30,7 +30,7 @@ Descriptor open_plain_file(const fs::path& path) {
   if (is_present(path) && !is_plain_file(path)) refuse(path);
   // The flags hold if the name has become a link or a pipe since.
   Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
-  if (!file) throw InputError("cannot read {}: {}", path.string(), system_error_text());
+  if (!file) fail_to_read(path);
   return file;
 }
 

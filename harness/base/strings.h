@@ -17,6 +17,18 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 // The pieces between separators, empty ones too. They point into `text`.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
+// Calls `visit` with each of the pieces that split() would give and its number from 1. A list of them would
+// take sixteen times the size of a text of empty lines.
+template <typename Visit>
+void for_each_line(std::string_view text, char line_end, const Visit& visit) {
+  for (std::size_t number = 1;; ++number) {
+    const std::size_t end = text.find(line_end);
+    visit(text.substr(0, end), number);
+    if (end == std::string_view::npos) return;
+    text.remove_prefix(end + 1);
+  }
+}
+
 // UTF-8 code points.
 std::size_t count_characters(std::string_view text);
 

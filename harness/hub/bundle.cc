@@ -11,7 +11,6 @@
 #include <utility>
 #include <vector>
 
-#include "harness/base/bounded_read.h"
 #include "harness/base/errors.h"
 #include "harness/base/files.h"
 #include "harness/base/interrupt.h"
@@ -23,10 +22,6 @@ namespace {
 
 constexpr std::string_view kInnerStage = ".bundle.partial";
 constexpr std::string_view kModelCard = "README.md";
-
-[[noreturn]] void fail_to_write(const fs::path& path) {
-  throw EnvironmentError("cannot write {}: {}", path.string(), system_error_text());
-}
 
 // Absolute, with links followed and no slash at the end.
 fs::path resolve(const fs::path& out) {
@@ -77,7 +72,7 @@ class Stage {
       if (!error) continue;
       std::error_code ignored;
       while (moved > 0) fs::remove_all(out_ / files[--moved].filename(), ignored);
-      throw EnvironmentError("cannot write {}: {}", out_.string(), error.message());
+      fail_to_write(out_, error.message());
     }
   }
 

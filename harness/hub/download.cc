@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "harness/base/errors.h"
+#include "harness/base/files.h"
 #include "harness/base/interrupt.h"
 #include "harness/hub/hub_hashes.h"
 
@@ -46,9 +47,7 @@ void receive(HubApi& hub, const std::string& commit, const std::string& name, st
       throw EnvironmentError("the hub sent other bytes of {} than were asked for; it should have {} in all",
                              name, size);
     }
-    if (offset < done && ::ftruncate(output.get(), static_cast<off_t>(offset)) != 0) {
-      throw EnvironmentError("cannot write {}: {}", path.string(), system_error_text());
-    }
+    if (offset < done && ::ftruncate(output.get(), static_cast<off_t>(offset)) != 0) fail_to_write(path);
     write_all(output, bytes, path);
     done = offset + bytes.size();
     report(done);
@@ -58,8 +57,7 @@ void receive(HubApi& hub, const std::string& commit, const std::string& name, st
     report(done);
     hub.read_file(commit, name, [&] { return done; }, append);
   }
-  if (::fsync(output.get()) != 0)
-    throw EnvironmentError("cannot write {}: {}", path.string(), system_error_text());
+  if (::fsync(output.get()) != 0) fail_to_write(path);
 }
 
 }  // namespace
@@ -95,7 +93,7 @@ void download_file(HubApi& hub, const ModelCache& cache, const std::string& comm
           name, file.etag);
     }
     fs::rename(partial, blob, error);
-    if (error) throw EnvironmentError("cannot write {}: {}", blob.string(), error.message());
+    if (error) fail_to_write(blob, error.message());
   }
   cache.link(commit, name, file.etag);
   if (reported) report(file.size);

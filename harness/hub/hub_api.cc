@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "harness/base/errors.h"
+#include "harness/base/interrupt.h"
 #include "harness/base/limits.h"
-#include "harness/base/sleep.h"
 #include "harness/base/strings.h"
 #include "harness/provenance/model_files.h"
 #include "harness/provenance/redact.h"

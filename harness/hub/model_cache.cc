@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "harness/base/errors.h"
+#include "harness/base/files.h"
 #include "harness/base/strings.h"
 #include "harness/hub/model_name.h"
 
@@ -35,9 +36,7 @@ void store(const fs::path& path, std::string_view bytes) {
   make_folders(path.parent_path());
   const fs::path staged = staging_path(path).string() + std::to_string(std::random_device()());
   write_file_atomically(staged, bytes);
-  if (::rename(staged.c_str(), path.c_str()) != 0) {
-    throw EnvironmentError("cannot write {}: {}", path.string(), system_error_text());
-  }
+  if (::rename(staged.c_str(), path.c_str()) != 0) fail_to_write(path);
 }
 
 }  // namespace
@@ -162,7 +161,7 @@ void ModelCache::link(std::string_view commit, std::string_view name, std::strin
   fs::create_symlink(target.lexically_relative(path.parent_path()), staged, error);
   if (error) fs::copy_file(target, staged, error);  // a file system without links
   if (!error) fs::rename(staged, path, error);
-  if (error) throw EnvironmentError("cannot write {}: {}", path.string(), error.message());
+  if (error) fail_to_write(path, error.message());
 }
 
 }  // namespace assay

@@ -63,13 +63,13 @@ std::string_view media_format(std::string_view bytes) {
 void check_media_file(const fs::path& path) {
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
-  if (error) throw InputError("cannot read {}: {}", path.string(), error.message());
+  if (error) fail_to_read(path, error.message());
   if (!fs::is_regular_file(status)) {
     throw InputError("{}: expected a file, not {}", path.string(),
                      fs::is_directory(status) ? "a folder" : "a pipe or a device");
   }
   const std::uintmax_t size = fs::file_size(path, error);
-  if (error) throw InputError("cannot read {}: {}", path.string(), error.message());
+  if (error) fail_to_read(path, error.message());
   if (size == 0) throw InputError("{}: the file is empty", path.string());
   if (size > kMostMediaFileMebibytes << 20U) {
     throw InputError("{}: {} bytes are more than the limit of {} MiB for a media file", path.string(), size,

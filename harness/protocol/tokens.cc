@@ -1,6 +1,21 @@
 #include "harness/protocol/tokens.h"
 
+#include <charconv>
+
 namespace assay {
+
+std::string dump_ids(std::span<const TokenId> ids) {
+  constexpr std::size_t kMostCharacters = 12;  // a comma, a sign and ten digits
+  std::string text((ids.size() * kMostCharacters) + 2, '[');
+  char* at = text.data() + 1;
+  for (const TokenId& id : ids) {
+    if (&id != ids.data()) *at++ = ',';
+    at = std::to_chars(at, at + kMostCharacters - 1, id).ptr;
+  }
+  *at++ = ']';
+  text.resize(static_cast<std::size_t>(at - text.data()));
+  return text;
+}
 
 void to_json(Json& json, const Prompt& prompt) {
   json = {{"ids", prompt.ids}, {"prefix_length", prompt.prefix_length}};

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
+#include <string>
 #include <vector>
 
 #include "harness/base/json.h"
@@ -11,6 +13,9 @@ namespace assay {
 
 using TokenId = std::int32_t;
 using TokenIds = std::vector<TokenId>;
+
+// The ids as compact JSON: [1,9690,198]. Every request needs this more than once, so it is quick.
+std::string dump_ids(std::span<const TokenId> ids);
 
 struct Prompt {
   TokenIds ids;

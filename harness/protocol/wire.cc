@@ -5,7 +5,7 @@
 
 #include "harness/base/errors.h"
 #include "harness/base/strings.h"
-#include "harness/protocol/id_text.h"
+#include "harness/protocol/tokens.h"
 
 namespace assay {
 

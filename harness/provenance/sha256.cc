@@ -58,7 +58,7 @@ FileDigest digest_file(const fs::path& path) {
     const ssize_t size = ::read(file.get(), block.data(), block.size());
     if (size == 0) return {total, hasher.finish()};
     if (size < 0 && errno == EINTR) continue;
-    if (size < 0) throw InputError("cannot read {}: {}", path.string(), system_error_text());
+    if (size < 0) fail_to_read(path);
     hasher.add({block.data(), static_cast<std::size_t>(size)});
     total += static_cast<std::uint64_t>(size);
   }

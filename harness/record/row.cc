@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "harness/protocol/id_text.h"
+#include "harness/protocol/tokens.h"
 
 namespace assay {
 namespace {

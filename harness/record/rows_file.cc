@@ -9,8 +9,8 @@
 #include <thread>
 #include <vector>
 
-#include "harness/base/bounded_read.h"
 #include "harness/base/errors.h"
+#include "harness/base/files.h"
 #include "harness/base/interrupt.h"
 #include "harness/base/limits.h"
 #include "harness/base/plain_files.h"

@@ -12,8 +12,8 @@
 #include "harness/provenance/sha256.h"
 #include "harness/record/rows_file.h"
 #include "harness/suite/case_media.h"
+#include "harness/suite/suite.h"
 #include "harness/suite/suite_file.h"
-#include "harness/suite/suite_limits.h"
 
 namespace assay {
 namespace {

@@ -13,8 +13,8 @@
 #include "harness/base/plain_files.h"
 #include "harness/provenance/sha256.h"
 #include "harness/suite/case_media.h"
+#include "harness/suite/suite.h"
 #include "harness/suite/suite_file.h"
-#include "harness/suite/suite_limits.h"
 
 namespace assay {
 namespace {

@@ -5,10 +5,9 @@
 #include "harness/base/errors.h"
 #include "harness/base/files.h"
 #include "harness/base/limits.h"
-#include "harness/base/lines.h"
 #include "harness/base/strings.h"
 #include "harness/suite/frozen.h"
-#include "harness/suite/suite_limits.h"
+#include "harness/suite/suite.h"
 
 namespace assay {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "harness/base/files.h"
 #include "harness/base/strings.h"
-#include "harness/suite/suite_limits.h"
+#include "harness/suite/suite.h"
 #include "harness/table/cut_texts.h"
 #include "harness/table/labelled_rows.h"
 #include "harness/table/row_draws.h"

@@ -14,7 +14,7 @@
 #include "harness/base/strings.h"
 #include "harness/provenance/sha256.h"
 #include "harness/suite/passage.h"
-#include "harness/suite/suite_limits.h"
+#include "harness/suite/suite.h"
 #include "harness/text/prompt_size.h"
 
 namespace assay {

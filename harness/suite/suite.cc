@@ -4,6 +4,7 @@
 #include <set>
 
 #include "harness/base/errors.h"
+#include "harness/base/limits.h"
 #include "harness/base/strings.h"
 
 namespace assay {
@@ -34,6 +35,20 @@ void check_folder_name(std::string_view name, std::string_view what) {
     throw InputError("{} {} names a folder, so it needs 1 to {} bytes, no slash and no leading dot", what,
                      abbreviate(dump_compact(name), kMaxBytes), kMaxBytes);
   }
+}
+
+void check_case_count(std::size_t count, std::string_view where) {
+  if (count <= kMaxCases) return;
+  throw InputError("{}: there are more than {} cases, the limit for a suite; split it, or take a sample",
+                   where, kMaxCases);
+}
+
+void check_warmup_count(const Suite& suite, std::string_view where) {
+  const std::size_t count = suite.methods().size() * (suite.warm_every_case ? suite.cases.size() : 1) *
+                            static_cast<std::size_t>(suite.warmups());
+  if (count <= kMaxWarmupRequests) return;
+  throw InputError(R"({}: it asks for {} warm-ups in all, and the limit is {}; lower "warmups")", where,
+                   count, kMaxWarmupRequests);
 }
 
 }  // namespace assay

@@ -84,4 +84,9 @@ void select_cases(Suite& suite, const std::vector<std::string>& ids, std::option
 // Throws an InputError that starts with `what` unless `name` can be one folder's name on any system.
 void check_folder_name(std::string_view name, std::string_view what);
 
+// Both hold a suite to base/limits.h, with an InputError that starts with `where`.
+void check_case_count(std::size_t count, std::string_view where);
+// For the suite as it is run: flags change its cases, methods and warm-ups.
+void check_warmup_count(const Suite& suite, std::string_view where);
+
 }  // namespace assay

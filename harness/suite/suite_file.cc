@@ -17,7 +17,7 @@
 #include "harness/suite/frozen.h"
 #include "harness/suite/generator.h"
 #include "harness/suite/settings.h"
-#include "harness/suite/suite_limits.h"
+#include "harness/suite/suite.h"
 
 namespace assay {
 namespace {

@@ -14,7 +14,6 @@
 #include "harness/suite/column_roles.h"
 #include "harness/suite/suite.h"
 #include "harness/suite/suite_file.h"
-#include "harness/suite/suite_limits.h"
 #include "harness/table/labelled_rows.h"
 #include "harness/table/row_draws.h"
 

@@ -17,7 +17,7 @@
 #include "harness/base/plain_files.h"
 #include "harness/base/strings.h"
 #include "harness/base/trial.h"
-#include "harness/protocol/id_text.h"
+#include "harness/protocol/tokens.h"
 #include "harness/provenance/sha256.h"
 #include "harness/text/text_settings.h"
 

@@ -5,10 +5,11 @@
 #include <random>
 #include <utility>
 
+#include "harness/base/interrupt.h"
 #include "harness/base/limits.h"
-#include "harness/base/sleep.h"
+#include "harness/base/stopwatch.h"
 #include "harness/base/strings.h"
-#include "harness/protocol/id_text.h"
+#include "harness/protocol/tokens.h"
 #include "harness/route/http/event_stream.h"
 #include "harness/route/http/retry.h"
 

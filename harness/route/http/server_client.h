@@ -9,7 +9,6 @@
 #include <string_view>
 #include <vector>
 
-#include "harness/base/stopwatch.h"
 #include "harness/http/http_client.h"
 #include "harness/route/http/dialects.h"
 #include "harness/route/route_secrets.h"

@@ -8,7 +8,8 @@
 #include <utility>
 
 #include "harness/base/errors.h"
-#include "harness/base/sleep.h"
+#include "harness/base/interrupt.h"
+#include "harness/base/stopwatch.h"
 #include "harness/base/strings.h"
 #include "harness/route/http/prompt_length.h"
 #include "harness/route/http/retry.h"

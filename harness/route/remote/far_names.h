@@ -10,6 +10,8 @@ namespace assay {
 inline constexpr std::string_view kFarNamesFollow = " -- via ";
 
 // The message up to there.
-std::string without_far_names(std::string_view message);
+inline std::string without_far_names(std::string_view message) {
+  return std::string(message.substr(0, message.find(kFarNamesFollow)));
+}
 
 }  // namespace assay
