@@ -201,6 +201,12 @@ std::string dump_indented(const Json& value) {
   return value.dump(2, ' ', false, Json::error_handler_t::replace);
 }
 
+const Json& member(const Json& parent, std::string_view key) {
+  static const Json kAbsent;
+  const auto found = parent.find(key);
+  return found == parent.end() ? kAbsent : *found;
+}
+
 std::string plain_text(const Json& value) {
   return value.is_string() ? value.get<std::string>() : dump_compact(value);
 }

@@ -27,6 +27,9 @@ std::string dump_compact(const Json& value);   // {"a":[1,2]}
 std::string dump_spaced(const Json& value);    // {"a": [1, 2]}
 std::string dump_indented(const Json& value);  // two spaces a level, no final newline
 
+// Null if `parent` is no object or lacks the key, so that calls can be nested.
+const Json& member(const Json& parent, std::string_view key);
+
 // A string as it is, and anything else as compact JSON.
 std::string plain_text(const Json& value);
 
@@ -50,3 +53,5 @@ struct nlohmann::adl_serializer<std::optional<T>> {
 #define ASSAY_JSON_STRUCT NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE
 // The same, but a missing member keeps its default: for formats that gain keys between releases.
 #define ASSAY_JSON_STRUCT_WITH_DEFAULTS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
+// Only the writing half, for a struct whose reader has rules of its own.
+#define ASSAY_JSON_WRITER NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE

@@ -11,11 +11,6 @@ void read_if_present(const Json& json, const char* key, T& value) {
 
 }  // namespace
 
-void to_json(Json& json, const HelloReply& reply) {
-  json = {{"protocol", reply.protocol}, {"runner", reply.runner},       {"methods", reply.methods},
-          {"devices", reply.devices},   {"inventory", reply.inventory}, {"operations", reply.operations}};
-}
-
 void from_json(const Json& json, HelloReply& reply) {
   json.at("protocol").get_to(reply.protocol);
   json.at("runner").get_to(reply.runner);
@@ -34,18 +29,6 @@ void from_json(const Json& json, LoadRequest& request) {
   json.at("model").get_to(request.model);
   json.at("execution").get_to(request.execution);
   read_if_present(json, "methods", request.methods);
-}
-
-void to_json(Json& json, const LoadReply& reply) {
-  json = {{"execution", reply.execution},
-          {"architecture", reply.architecture},
-          {"context_length", reply.context_length},
-          {"vocabulary_size", reply.vocabulary_size},
-          {"model_files", reply.model_files},
-          {"inventory", reply.inventory},
-          {"details", reply.details},
-          {"warnings", reply.warnings},
-          {"media", reply.media}};
 }
 
 void from_json(const Json& json, LoadReply& reply) {

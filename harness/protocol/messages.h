@@ -33,7 +33,7 @@ struct HelloReply {
   Inventory inventory;
   std::vector<std::string> operations;  // the optional ones that it has
 };
-void to_json(Json& json, const HelloReply& reply);
+ASSAY_JSON_WRITER(HelloReply, protocol, runner, methods, devices, inventory, operations)
 void from_json(const Json& json, HelloReply& reply);
 
 struct HelloRequest {
@@ -73,7 +73,8 @@ struct LoadReply {
   std::vector<std::string> warnings;
   MediaSupport media;
 };
-void to_json(Json& json, const LoadReply& reply);
+ASSAY_JSON_WRITER(LoadReply, execution, architecture, context_length, vocabulary_size, model_files, inventory,
+                  details, warnings, media)
 void from_json(const Json& json, LoadReply& reply);
 
 struct DeviceCheck {

@@ -39,13 +39,6 @@ std::optional<std::string> hash_in(std::string_view name) {
   return std::string(hash);
 }
 
-std::vector<std::string> hashes_of(const std::vector<fs::path>& files) {
-  std::vector<std::string> hashes;
-  hashes.reserve(files.size());
-  for (const fs::path& file : files) hashes.push_back(digest_file(file).sha256);
-  return hashes;
-}
-
 void write_copy(const fs::path& copy, const std::string& bytes) {
   if (std::error_code error; fs::is_regular_file(copy, error) && read_file(copy) == bytes) return;
   make_folders(copy.parent_path());
@@ -149,7 +142,8 @@ std::string frames_sha256(std::span<const std::string> frame_hashes) {
 }
 
 std::string content_sha256(const MediaSource& source) {
-  const std::vector<std::string> hashes = hashes_of(media_files(source));
+  std::vector<std::string> hashes;
+  for (const fs::path& file : media_files(source)) hashes.push_back(digest_file(file).sha256);
   return source.kind == kVideo ? frames_sha256(hashes) : hashes.at(0);
 }
 

@@ -67,7 +67,7 @@ std::string CaseReader::read_id(ObjectReader& reader) {
   std::string id = std::to_string(cases_.size() + 1);
   if (const Json* given = reader.find("id")) {
     if (!given->is_string() && !given->is_number_integer()) reader.fail("id", "a string");
-    id = given->is_string() ? given->get<std::string>() : dump_compact(*given);
+    id = plain_text(*given);
     if (id.empty()) reader.fail("id", "a string with something in it");
   }
   if (const auto [first, is_new] = place_by_id_.emplace(id, reader.where()); !is_new) {

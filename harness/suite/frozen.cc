@@ -61,12 +61,6 @@ std::optional<Freezing> read_freezing(ObjectReader& suite) {
   return freezing;
 }
 
-Json freezing_to_json(const Freezing& freezing) {
-  return {{"model", freezing.model},
-          {"tokenizer_sha256", freezing.tokenizer_sha256},
-          {"template_sha256", freezing.template_sha256}};
-}
-
 Prompt read_frozen_input(ObjectReader& reader, const Suite& suite, const Case& item) {
   const std::string where = fmt::format("{}: case \"{}\"", reader.where(), item.id);
   Prompt prompt{.ids = read_ids(reader, where)};

@@ -12,7 +12,6 @@ namespace assay {
 
 // The suite's "frozen" key.
 std::optional<Freezing> read_freezing(ObjectReader& suite);
-Json freezing_to_json(const Freezing& freezing);
 
 // The frozen keys of `item`, whose text is already read. Refuses ids or text that their hashes do not fit.
 Prompt read_frozen_input(ObjectReader& reader, const Suite& suite, const Case& item);

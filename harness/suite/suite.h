@@ -44,6 +44,7 @@ struct Freezing {
   std::string tokenizer_sha256;
   std::string template_sha256;
 };
+ASSAY_JSON_WRITER(Freezing, model, tokenizer_sha256, template_sha256)
 
 struct Generator;  // in generator.h
 

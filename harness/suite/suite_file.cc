@@ -106,21 +106,13 @@ Suite read_suite(const Json& json, const std::string& origin, const fs::path& fi
   return suite;
 }
 
-Json examples_to_json(const std::vector<Example>& examples) {
-  Json list = Json::array();
-  for (const Example& example : examples) {
-    list.push_back({{"context", example.context}, {"expected", example.expected}});
-  }
-  return list;
-}
-
 Json case_to_json(const Case& item, const Suite& suite) {
   Json json = {{"id", item.id}, {"context", item.context}};
   if (!item.media.empty()) json["media"] = media_sources_to_json(item.media);
   if (item.instruction) json["instruction"] = *item.instruction;
   if (item.prefill) json["prefill"] = *item.prefill;
   if (item.schema != suite.schema) json["schema"] = *item.schema;
-  if (item.examples != suite.examples) json["examples"] = examples_to_json(*item.examples);
+  if (item.examples != suite.examples) json["examples"] = *item.examples;
   if (!item.expected.empty()) json["expected"] = item.expected;
   if (!item.tags.empty()) json["tags"] = item.tags;
   if (item.frozen) json.update(frozen_input_to_json(suite, item));
@@ -165,12 +157,12 @@ Json suite_to_json(const Suite& suite) {
   json["report_by_case"] = suite.report_by_case;
   json["instruction"] = suite.instruction;
   if (suite.schema) json["schema"] = *suite.schema;
-  json["examples"] = examples_to_json(*suite.examples);
+  json["examples"] = *suite.examples;
   if (suite.generator) {
     json[suite.cases.empty() ? "generator" : "generated_from"] = generator_to_json(*suite.generator);
     if (suite.cases.empty()) return json;
   }
-  if (suite.frozen) json["frozen"] = freezing_to_json(*suite.frozen);
+  if (suite.frozen) json["frozen"] = *suite.frozen;
   Json& cases = json["cases"] = Json::array();
   for (const Case& item : suite.cases) cases.push_back(case_to_json(item, suite));
   return json;
@@ -198,15 +190,14 @@ std::string questions_sha256(const Suite& suite) {
   std::string text = dump_compact({suite.instruction, suite.prefill, suite.max_new_tokens});
   // Shared parts are hashed once, or a large suite would repeat its schema for every case.
   std::map<const void*, std::string> hash_by_address;
-  const auto hash_once = [&](const auto& shared, const auto& to_json) -> const std::string& {
+  const auto hash_once = [&](const auto& shared) -> const std::string& {
     std::string& hash = hash_by_address[shared.get()];
-    if (hash.empty()) hash = sha256(dump_compact(to_json(*shared)));
+    if (hash.empty()) hash = sha256(dump_compact(*shared));
     return hash;
   };
   for (const Case& item : suite.cases) {
-    text += dump_compact(
-        Json::array({item.id, item.context, item.expected, hash_once(item.schema, std::identity()),
-                     hash_once(item.examples, examples_to_json)}));
+    text += dump_compact(Json::array(
+        {item.id, item.context, item.expected, hash_once(item.schema), hash_once(item.examples)}));
     text += media_key(item);
     if (item.instruction || item.prefill) {
       text += dump_compact(Json::array({suite.instruction_for(item), suite.prefill_for(item)}));

@@ -98,10 +98,8 @@ std::optional<std::string> encoding_sample(const SourceTable& table) {
 Json set_examples_aside(const SourceTable& table, const DraftOptions& options, LabelledRows& rows,
                         SuiteDraft& draft) {
   std::vector<Example> examples;
-  Json list = Json::array();
   for (const LabelledRow& row : draw_examples(rows, options.examples, options.seed)) {
     examples.push_back({row.text, rows.expected(row)});
-    list.push_back({{"context", row.text}, {"expected", examples.back().expected}});
     draft.example_rows.push_back(row.number);
   }
   if (examples.size() < options.examples) {
@@ -120,7 +118,7 @@ Json set_examples_aside(const SourceTable& table, const DraftOptions& options, L
     draft.warnings.emplace_back(
         "there is no worked example, and small models need one: --examples 3 sets three rows aside");
   }
-  return list;
+  return examples;
 }
 
 }  // namespace

@@ -34,6 +34,22 @@ std::string composed(std::string_view text, bool lower_case) {
   return result;
 }
 
+std::string single_spaced(std::string_view cell) {
+  std::string text;
+  text.reserve(cell.size());
+  while (!cell.empty()) {
+    const std::size_t space = leading_space(cell);
+    if (space == 0) {
+      text += cell.front();
+    } else if (!text.empty() && text.back() != ' ') {
+      text += ' ';
+    }
+    cell.remove_prefix(std::max<std::size_t>(space, 1));
+  }
+  if (text.ends_with(' ')) text.pop_back();
+  return text;
+}
+
 }  // namespace
 
 std::string column_letters(std::size_t column) {
@@ -51,22 +67,6 @@ std::size_t count_filled(const TableRow& row) {
 
 void erase_blank_rows(std::vector<TableRow>& rows) {
   std::erase_if(rows, [](const TableRow& row) { return std::ranges::all_of(row.cells, is_blank); });
-}
-
-std::string single_spaced(std::string_view cell) {
-  std::string text;
-  text.reserve(cell.size());
-  while (!cell.empty()) {
-    const std::size_t space = leading_space(cell);
-    if (space == 0) {
-      text += cell.front();
-    } else if (!text.empty() && text.back() != ' ') {
-      text += ' ';
-    }
-    cell.remove_prefix(std::max<std::size_t>(space, 1));
-  }
-  if (text.ends_with(' ')) text.pop_back();
-  return text;
 }
 
 std::string tidied(std::string_view cell) { return composed(single_spaced(cell), false); }

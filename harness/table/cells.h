@@ -32,10 +32,7 @@ bool is_blank(std::string_view cell);
 std::size_t count_filled(const TableRow& row);
 void erase_blank_rows(std::vector<TableRow>& rows);
 
-// Trimmed, with one plain space for each run of spaces.
-std::string single_spaced(std::string_view cell);
-
-// Single-spaced, with accents composed.
+// Trimmed, with one plain space for each run of spaces, and with accents composed.
 std::string tidied(std::string_view cell);
 
 // Tidied, in lower case.

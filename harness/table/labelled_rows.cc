@@ -40,8 +40,6 @@ std::vector<LabelColumn> label_columns(const Json& schema) {
   return columns;
 }
 
-std::string spelling(const Json& value) { return plain_text(value); }
-
 Json open_value(std::string_view cell, bool is_text) {
   if (is_text) return trim(cell);
   const std::string word = to_lower(trim(cell));
@@ -75,7 +73,7 @@ std::vector<int> matches(std::string_view cell, const std::vector<Json>& values)
   }
   for (const auto loosened : {tidied, folded}) {
     const std::string word = loosened(cell);
-    if (collect([&](const Json& value) { return value.is_string() && loosened(spelling(value)) == word; }))
+    if (collect([&](const Json& value) { return value.is_string() && loosened(plain_text(value)) == word; }))
       break;
   }
   return found;
@@ -99,7 +97,7 @@ int match_label(const SourceTable& table, const TableRow& row, LabelColumn& colu
                      dump_compact(values[found[1]]));
   }
   std::vector<std::string> words(values.size());
-  std::ranges::transform(values, words.begin(), spelling);
+  std::ranges::transform(values, words.begin(), plain_text);
   throw InputError(R"({}: "{}" is not a value of "{}"{})", table.place(row, column.index),
                    abbreviate(cell, 60), column.field.name, suggestion_or_list(abbreviate(cell, 60), words));
 }

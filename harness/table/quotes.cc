@@ -14,7 +14,6 @@
 namespace assay {
 namespace {
 
-constexpr std::size_t kNone = std::string_view::npos;
 constexpr std::size_t kLongestQuotedLabel = 100;
 constexpr std::size_t kMostValuesKept = 100'000;
 
@@ -33,7 +32,7 @@ struct Cell {
 
 bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 bool has_line_end(std::string_view text) { return std::ranges::any_of(text, is_line_end); }
-bool holds(std::string_view text, char c) { return text.find(c) != kNone; }
+bool holds(std::string_view text, char c) { return text.find(c) != kNowhere; }
 
 // Walks the cells as a parser would that takes only well-formed quotes for enclosing ones.
 class Walk {
@@ -73,11 +72,11 @@ class Walk {
     cell_.quote = separator_ == '\t' ? cell_.begin : past_spaces(cell_.begin);
     if (!text_.substr(cell_.quote).starts_with('"')) return;
     std::size_t close = text_.find('"', cell_.quote + 1);
-    while (close != kNone && text_.substr(close + 1).starts_with('"')) close = text_.find('"', close + 2);
+    while (close != kNowhere && text_.substr(close + 1).starts_with('"')) close = text_.find('"', close + 2);
 
     const bool is_padded = cell_.quote > cell_.begin;
-    if (close == kNone || !is_boundary(past_spaces(close + 1))) {
-      if (!is_padded) cell_.form = close == kNone ? Cell::Form::kOpen : Cell::Form::kStray;
+    if (close == kNowhere || !is_boundary(past_spaces(close + 1))) {
+      if (!is_padded) cell_.form = close == kNowhere ? Cell::Form::kOpen : Cell::Form::kStray;
       return;
     }
     const std::string_view inside = text_.substr(cell_.quote + 1, close - cell_.quote - 1);

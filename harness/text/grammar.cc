@@ -48,7 +48,7 @@ std::string reason_in(std::string_view error) {
   }
   constexpr std::string_view kLead = "failed to compile JSON schema: ";
   if (error.starts_with(kLead)) error.remove_prefix(kLead.size());
-  return std::string(abbreviate(error.substr(0, error.find(". Enable ")), 300));
+  return abbreviate(error.substr(0, error.find(". Enable ")), 300);
 }
 
 [[noreturn]] void give_up(std::string_view error) {

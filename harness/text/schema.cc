@@ -34,10 +34,6 @@ void validate_schema(const Json& schema) {
                    message);
 }
 
-struct SchemaValidator::Compiled {
-  std::unique_ptr<AssaySchema, decltype(&assay_schema_free)> schema;
-};
-
 SchemaValidator::SchemaValidator(const Json& schema) {
   // Every schema is read as draft 2020-12, whichever draft it names.
   Json own = schema;
@@ -51,21 +47,21 @@ SchemaValidator::SchemaValidator(const Json& schema) {
   }
 
   std::string error;
-  Compiled compiled{{assay_schema_new(bytes(text), into(error)), assay_schema_free}};
-  if (!compiled.schema) {
+  AssaySchema* const compiled = assay_schema_new(bytes(text), into(error));
+  if (compiled == nullptr) {
     validate_schema(schema);
     throw InputError(
         "the schema is unsupported: {}. Each \"$ref\" must point into the schema itself, as in "
         "\"#/$defs/name\", and each pattern must be a regular expression",
         abbreviate(replace_all(error, "Invalid", "Bad"), 300));
   }
-  compiled_ = std::make_shared<const Compiled>(std::move(compiled));
+  compiled_.reset(compiled, assay_schema_free);
 }
 
 bool SchemaValidator::accepts(std::string_view json_text) const {
   bool accepted = false;
   std::string error;
-  if (!assay_schema_accepts(compiled_->schema.get(), bytes(json_text), &accepted, into(error))) {
+  if (!assay_schema_accepts(compiled_.get(), bytes(json_text), &accepted, into(error))) {
     throw InputError("an answer cannot be checked against the schema: {}", error);
   }
   return accepted;

@@ -6,6 +6,8 @@
 
 #include "harness/base/json.h"
 
+struct AssaySchema;
+
 namespace assay {
 
 // Throws an InputError with the word "invalid" and the JSON path if `schema` fails the meta-schema.
@@ -22,8 +24,7 @@ class SchemaValidator {
   bool accepts(std::string_view json_text) const;
 
  private:
-  struct Compiled;
-  std::shared_ptr<const Compiled> compiled_;
+  std::shared_ptr<AssaySchema> compiled_;
 };
 
 }  // namespace assay

@@ -14,6 +14,7 @@ struct Example {
   std::string context;
   Json expected;
 };
+ASSAY_JSON_WRITER(Example, context, expected)
 
 struct Turn {
   std::string role;

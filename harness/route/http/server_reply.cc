@@ -34,11 +34,6 @@ std::string ending_of(const ServerReply& reply, int max_new_tokens) {
   throw BadReply(fmt::format("the server ended the answer with \"{}\"", reason));
 }
 
-const Json& member(const Json& parent, std::string_view key) {
-  const auto found = parent.find(key);
-  return found == parent.end() ? kNull : *found;
-}
-
 std::optional<std::string> text_member(const Json& parent, std::string_view key) {
   const Json& value = member(parent, key);
   if (value.is_null()) return std::nullopt;

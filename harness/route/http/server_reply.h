@@ -40,9 +40,6 @@ std::string ending_of(const ServerReply& reply, int max_new_tokens);
 // Adds a document to the reply. Throws BadReply, as all of these do for a value of the wrong type.
 using ReplyReader = void (*)(const Json& document, ServerReply& reply);
 
-// Null if `parent` is no object or lacks the key, so that calls can be nested.
-const Json& member(const Json& parent, std::string_view key);
-
 std::optional<std::string> text_member(const Json& parent, std::string_view key);
 std::optional<std::int64_t> count_member(const Json& parent, std::string_view key);
 TokenIds ids_member(const Json& parent, std::string_view key);
