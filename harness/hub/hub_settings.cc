@@ -6,7 +6,6 @@
 #include <cmath>
 #include <cstdlib>
 #include <initializer_list>
-#include <string_view>
 
 #include "harness/base/errors.h"
 #include "harness/base/files.h"

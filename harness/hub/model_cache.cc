@@ -9,7 +9,6 @@
 #include <system_error>
 #include <utility>
 
-#include "harness/base/errors.h"
 #include "harness/base/files.h"
 #include "harness/base/strings.h"
 #include "harness/hub/model_name.h"

@@ -2,7 +2,6 @@
 // hold.
 #pragma once
 
-#include <cstddef>
 #include <functional>
 #include <optional>
 #include <string>

@@ -6,9 +6,7 @@
 #include <algorithm>
 #include <map>
 #include <system_error>
-#include <utility>
 
-#include "harness/base/errors.h"
 #include "harness/base/files.h"
 #include "harness/base/interrupt.h"
 #include "harness/base/strings.h"

@@ -8,7 +8,6 @@
 #include "harness/base/files.h"
 #include "harness/base/gzip.h"
 #include "harness/base/limits.h"
-#include "harness/base/strings.h"
 #include "harness/provenance/sha256.h"
 #include "harness/suite/case_media.h"
 #include "harness/suite/case_reader.h"

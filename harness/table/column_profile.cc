@@ -8,7 +8,6 @@
 #include <map>
 #include <tuple>
 #include <unordered_map>
-#include <utility>
 
 #include "harness/base/strings.h"
 #include "harness/table/labelled_rows.h"

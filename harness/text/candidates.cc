@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <string>
-#include <utility>
 
 #include "harness/base/errors.h"
 #include "harness/base/json.h"

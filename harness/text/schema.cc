@@ -1,7 +1,6 @@
 #include "harness/text/schema.h"
 
 #include <string>
-#include <utility>
 
 #include "harness/base/errors.h"
 #include "harness/base/strings.h"

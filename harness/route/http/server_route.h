@@ -3,7 +3,6 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "harness/route/http/launched_server.h"
 #include "harness/route/http/served_weights.h"

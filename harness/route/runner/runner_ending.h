@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "harness/base/errors.h"
 #include "harness/route/route_file.h"

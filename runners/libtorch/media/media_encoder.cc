@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <iterator>
-#include <optional>
 #include <span>
 #include <string>
 #include <utility>

@@ -3,7 +3,6 @@
 #include <ATen/ops/_upsample_bicubic2d_aa.h>
 
 #include <algorithm>
-#include <array>
 #include <iterator>
 #include <span>
 

@@ -1,6 +1,5 @@
 #include "runners/libtorch/methods/device_checks.h"
 
-#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <optional>

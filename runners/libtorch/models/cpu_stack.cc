@@ -1,8 +1,6 @@
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <numeric>
-#include <optional>
 
 #include "runners/libtorch/kernels/cpu/rows.h"
 #include "runners/libtorch/kernels/cpu/scratch.h"
