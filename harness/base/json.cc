@@ -201,7 +201,7 @@ std::string dump_indented(const Json& value) {
   return value.dump(2, ' ', false, Json::error_handler_t::replace);
 }
 
-const Json& member(const Json& parent, std::string_view key) {
+const Json& json_member(const Json& parent, std::string_view key) {
   static const Json kAbsent;
   const auto found = parent.find(key);
   return found == parent.end() ? kAbsent : *found;

@@ -28,7 +28,7 @@ std::string dump_spaced(const Json& value);    // {"a": [1, 2]}
 std::string dump_indented(const Json& value);  // two spaces a level, no final newline
 
 // Null if `parent` is no object or lacks the key, so that calls can be nested.
-const Json& member(const Json& parent, std::string_view key);
+const Json& json_member(const Json& parent, std::string_view key);
 
 // A string as it is, and anything else as compact JSON.
 std::string plain_text(const Json& value);

@@ -10,7 +10,7 @@
 namespace assay {
 namespace {
 
-bool has(const Json& object, const char* key) { return !member(object, key).is_null(); }
+bool has(const Json& object, const char* key) { return !json_member(object, key).is_null(); }
 
 void screen_server(const ServerSpec& server, Screen& screen, Json& definition) {
   definition["url"] = screen.url(definition.value("url", server.url));

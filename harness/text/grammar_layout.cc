@@ -35,7 +35,7 @@ bool restricts_only_by(const Json& schema, std::initializer_list<std::string_vie
 bool can_be_taken_apart(const Json& json, bool is_root) {
   if (!json.is_structured()) return true;
   if (!is_root && json.contains("$id")) return false;
-  if (const Json& link = member(json, "$ref"); link.is_string()) {
+  if (const Json& link = json_member(json, "$ref"); link.is_string()) {
     const std::string_view target = link.get_ref<const std::string&>();
     if (!target.starts_with("#/$defs/") && !target.starts_with("#/definitions/")) return false;
   }
@@ -43,11 +43,11 @@ bool can_be_taken_apart(const Json& json, bool is_root) {
 }
 
 bool is_record(const Json& schema) {
-  const Json& properties = member(schema, "properties");
-  const Json& required = member(schema, "required");
-  const Json& others = member(schema, "additionalProperties");
+  const Json& properties = json_member(schema, "properties");
+  const Json& required = json_member(schema, "required");
+  const Json& others = json_member(schema, "additionalProperties");
   if (!restricts_only_by(schema, {"type", "properties", "required", "additionalProperties"}) ||
-      member(schema, "type") != "object" || !(others.is_null() || others == false) ||
+      json_member(schema, "type") != "object" || !(others.is_null() || others == false) ||
       !properties.is_object() || !required.is_array() || required.empty() ||
       required.size() != properties.size()) {
     return false;
@@ -58,10 +58,10 @@ bool is_record(const Json& schema) {
 }
 
 bool is_list(const Json& schema) {
-  const Json& least = member(schema, "minItems");
-  const Json& most = member(schema, "maxItems");
+  const Json& least = json_member(schema, "minItems");
+  const Json& most = json_member(schema, "maxItems");
   return restricts_only_by(schema, {"type", "items", "minItems", "maxItems"}) &&
-         member(schema, "type") == "array" && member(schema, "items").is_object() &&
+         json_member(schema, "type") == "array" && json_member(schema, "items").is_object() &&
          (least.is_null() || (least.is_number_integer() && least >= 0)) &&
          (most.is_null() || (most.is_number_integer() && most > 0 && (least.is_null() || least <= most)));
 }
@@ -74,10 +74,10 @@ bool is_scalar(const Json& schema) {
   const auto is_scalar_type = [](const Json& type) {
     return type.is_string() && type != "object" && type != "array";
   };
-  return is_scalar_type(member(schema, "type")) || all(member(schema, "type"), is_scalar_type) ||
-         all(member(schema, "enum"), [](const Json& value) { return value.is_primitive(); }) ||
+  return is_scalar_type(json_member(schema, "type")) || all(json_member(schema, "type"), is_scalar_type) ||
+         all(json_member(schema, "enum"), [](const Json& value) { return value.is_primitive(); }) ||
          (schema.contains("const") && schema["const"].is_primitive()) ||
-         all(member(schema, "anyOf"), is_scalar);
+         all(json_member(schema, "anyOf"), is_scalar);
 }
 
 std::string embedded(Json schema) {
@@ -107,12 +107,12 @@ class IndentedGrammar {
   const Json& followed(const Json& schema) const {
     const Json* current = &schema;
     for (int links = 0; links < kMostLinks && restricts_only_by(*current, {"$ref"}); ++links) {
-      const Json& link = member(*current, "$ref");
+      const Json& link = json_member(*current, "$ref");
       if (!link.is_string()) break;
       const std::string_view target = link.get_ref<const std::string&>();
       const std::size_t slash = target.find('/', 2);
       const std::string_view name = target.substr(slash + 1);
-      const Json& found = member(member(*root_, target.substr(2, slash - 2)), name);
+      const Json& found = json_member(json_member(*root_, target.substr(2, slash - 2)), name);
       if (found.is_null() || name.find_first_of("/~%") != std::string_view::npos) break;
       current = &found;
     }
@@ -150,7 +150,7 @@ class IndentedGrammar {
 
   std::string list(const Json& schema, std::size_t depth) {
     const auto bound = [&](const char* key) {
-      return member(schema, key).is_null() ? 0 : schema[key].get<std::int64_t>();
+      return json_member(schema, key).is_null() ? 0 : schema[key].get<std::int64_t>();
     };
     const std::int64_t least = bound("minItems");
     const std::int64_t most = bound("maxItems");

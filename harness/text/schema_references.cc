@@ -70,7 +70,7 @@ void for_each_subschema(const Json& part, const Visit& visit) {
 }
 
 const std::string* text_at(const Json& part, const char* key) {
-  return member(part, key).get_ptr<const std::string*>();
+  return json_member(part, key).get_ptr<const std::string*>();
 }
 
 // The address that `reference` names when it stands under `base`, without its fragment (RFC 3986).

@@ -5,8 +5,8 @@ namespace {
 
 void read_message(const Json& document, ServerReply& reply) {
   const Json& choice = read_choice_and_usage(document, reply);
-  const Json& delta = member(choice, "delta");
-  const Json& message = delta.is_null() ? member(choice, "message") : delta;
+  const Json& delta = json_member(choice, "delta");
+  const Json& message = delta.is_null() ? json_member(choice, "message") : delta;
   reply.text += text_member(message, "content").value_or("");
   // Some servers send both, with the same text.
   const std::string reasoning = text_member(message, "reasoning").value_or("");

@@ -38,7 +38,7 @@ void read_generation(const Json& document, ServerReply& reply) {
 
 void read_scores(const Json& document, ServerReply& reply) {
   const Json& choice = read_choice_and_usage(document, reply);
-  for (const Json& value : member(member(choice, "logprobs"), "token_logprobs")) {
+  for (const Json& value : json_member(json_member(choice, "logprobs"), "token_logprobs")) {
     reply.log_probabilities.push_back(value.is_number() ? std::optional(value.get<double>()) : std::nullopt);
   }
 }

@@ -8,7 +8,8 @@ namespace {
 // Builds from before "stop_type" have a flag for each.
 std::optional<std::string> finish_reason_in(const Json& document) {
   const std::string type = text_member(document, "stop_type").value_or("eos");
-  if (type == "limit" || member(document, "stopped_limit") == true || member(document, "truncated") == true) {
+  if (type == "limit" || json_member(document, "stopped_limit") == true ||
+      json_member(document, "truncated") == true) {
     return "length";
   }
   if (type == "none") return std::nullopt;
@@ -21,11 +22,11 @@ void read_reply(const Json& document, ServerReply& reply) {
   reply.tokens.insert(reply.tokens.end(), ids.begin(), ids.end());
 
   const std::string stop_type = text_member(document, "stop_type").value_or("none");
-  if (member(document, "stop") != true && stop_type == "none") return;
+  if (json_member(document, "stop") != true && stop_type == "none") return;
   reply.finish_reason = finish_reason_in(document);
   reply.prompt_tokens = count_member(document, "tokens_evaluated");
   reply.completion_tokens = count_member(document, "tokens_predicted");
-  reply.cached_tokens = count_member(member(document, "timings"), "cache_n");
+  reply.cached_tokens = count_member(json_member(document, "timings"), "cache_n");
 }
 
 // A stream has no event for a token that ends inside a character. The text is whole, and stands in.

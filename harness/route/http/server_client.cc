@@ -184,7 +184,7 @@ CallResult ServerClient::post(ServerCall call, const std::string& request_id) {
   call.body.merge_patch(spec_.extra_body);
   HttpRequest request = request_for(call.path, request_id);
   set_body(request, body_text(call));
-  const bool is_salted = member(call.body, "cache_salt") == request_id;
+  const bool is_salted = json_member(call.body, "cache_salt") == request_id;
 
   const Stopwatch clock;
   Attempt last = attempt(request, call);

@@ -40,7 +40,7 @@ std::optional<std::string> text_of(const Json& value) {
 
 Json find_model(const Json& list, std::string_view key, const std::string& model) {
   for (const Json& entry : list) {
-    if (member(entry, key) == model || member(entry, key) == model + ":latest") return entry;
+    if (json_member(entry, key) == model || json_member(entry, key) == model + ":latest") return entry;
   }
   return {};
 }
@@ -55,22 +55,23 @@ ServerIdentity identify_server(ServerClient& client, const std::string& served_m
   };
   for (const KnownServer& known : kKnownServers) {
     const Json page = ask(client, known.path);
-    if (!member(page, known.version_key).is_string()) continue;
+    if (!json_member(page, known.version_key).is_string()) continue;
     identity.details["server"] = known.name;
     identity.can_bypass_cache = known.can_bypass_cache;
-    record("server_version", member(page, known.version_key));
-    record("server_slots", member(page, "total_slots"));
-    identity.context_length = positive(member(member(page, "default_generation_settings"), "n_ctx"));
-    identity.model_path = text_of(member(page, "model_path"));
+    record("server_version", json_member(page, known.version_key));
+    record("server_slots", json_member(page, "total_slots"));
+    identity.context_length =
+        positive(json_member(json_member(page, "default_generation_settings"), "n_ctx"));
+    identity.model_path = text_of(json_member(page, "model_path"));
     break;
   }
   if (identity.details["server"] == "Ollama") {
-    const Json entry = find_model(member(ask(client, "/api/tags"), "models"), "name", served_model);
-    record("model_digest", member(entry, "digest"));
+    const Json entry = find_model(json_member(ask(client, "/api/tags"), "models"), "name", served_model);
+    record("model_digest", json_member(entry, "digest"));
   } else if (!identity.context_length) {
-    const Json entry = find_model(member(ask(client, "/v1/models"), "data"), "id", served_model);
-    identity.context_length = positive(member(entry, "max_model_len"));
-    if (!identity.model_path) identity.model_path = text_of(member(entry, "root"));
+    const Json entry = find_model(json_member(ask(client, "/v1/models"), "data"), "id", served_model);
+    identity.context_length = positive(json_member(entry, "max_model_len"));
+    if (!identity.model_path) identity.model_path = text_of(json_member(entry, "root"));
   }
   return identity;
 }
@@ -79,7 +80,7 @@ std::optional<std::string> ask_weights_sha256(ServerClient& client, const Server
                                               const std::string& served_model) {
   if (identity.details.at("server") != "Ollama") return std::nullopt;
   const std::string modelfile =
-      text_of(member(ask(client, "/api/show", {{"model", served_model}}), "modelfile")).value_or("");
+      text_of(json_member(ask(client, "/api/show", {{"model", served_model}}), "modelfile")).value_or("");
   constexpr std::string_view kBlob = "sha256-";  // its files are named after their hashes
   for (const std::string_view line : split(modelfile, '\n')) {
     const std::size_t at = line.rfind(kBlob);

@@ -35,21 +35,21 @@ std::string ending_of(const ServerReply& reply, int max_new_tokens) {
 }
 
 std::optional<std::string> text_member(const Json& parent, std::string_view key) {
-  const Json& value = member(parent, key);
+  const Json& value = json_member(parent, key);
   if (value.is_null()) return std::nullopt;
   if (!value.is_string()) refuse(key, "a string");
   return value.get<std::string>();
 }
 
 std::optional<std::int64_t> count_member(const Json& parent, std::string_view key) {
-  const Json& value = member(parent, key);
+  const Json& value = json_member(parent, key);
   if (value.is_null()) return std::nullopt;
   if (!is_count(value)) refuse(key, "a count");
   return value.get<std::int64_t>();
 }
 
 TokenIds ids_member(const Json& parent, std::string_view key) {
-  const Json& list = member(parent, key);
+  const Json& list = json_member(parent, key);
   if (!list.is_null() && !list.is_array()) refuse(key, "a list of token ids");
   TokenIds ids;
   for (const Json& id : list) {
@@ -60,12 +60,12 @@ TokenIds ids_member(const Json& parent, std::string_view key) {
 }
 
 const Json& read_choice_and_usage(const Json& document, ServerReply& reply) {
-  if (const Json& usage = member(document, "usage"); !usage.is_null()) {
+  if (const Json& usage = json_member(document, "usage"); !usage.is_null()) {
     reply.prompt_tokens = count_member(usage, "prompt_tokens");
     reply.completion_tokens = count_member(usage, "completion_tokens");
-    reply.cached_tokens = count_member(member(usage, "prompt_tokens_details"), "cached_tokens");
+    reply.cached_tokens = count_member(json_member(usage, "prompt_tokens_details"), "cached_tokens");
   }
-  const Json& choices = member(document, "choices");
+  const Json& choices = json_member(document, "choices");
   if (!choices.is_null() && !choices.is_array()) refuse("choices", "a list");
   const Json& choice = choices.empty() ? kNull : choices.front();
   if (auto reason = text_member(choice, "finish_reason"); reason && !reason->empty()) {
@@ -75,9 +75,9 @@ const Json& read_choice_and_usage(const Json& document, ServerReply& reply) {
 }
 
 std::optional<std::string> error_in(const Json& document) {
-  const Json& error = member(document, "object") == "error" ? document : member(document, "error");
+  const Json& error = json_member(document, "object") == "error" ? document : json_member(document, "error");
   if (error.is_null()) return std::nullopt;
-  const Json& words = error.contains("message") ? member(error, "message") : error;
+  const Json& words = error.contains("message") ? json_member(error, "message") : error;
   return words.is_string() ? words.get<std::string>() : dump_spaced(words);
 }
 
