@@ -1,5 +1,6 @@
 #include "harness/hub/model_cache.h"
 
+#include <fmt/format.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 

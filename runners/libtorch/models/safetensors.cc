@@ -1,5 +1,6 @@
 #include "runners/libtorch/models/safetensors.h"
 
+#include <fmt/ranges.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
