@@ -1,4 +1,5 @@
 // What the program tells the launcher to build.
+#include "tests/support/run_command.h"
 #include "tests/workspace.h"
 
 namespace assay {

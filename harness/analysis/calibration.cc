@@ -27,14 +27,14 @@ constexpr double kLastStep = 1e-4;  // relative; Newton's method leaves about it
 
 double weight_of(double logit, double sharpness) { return logit == 0 ? 1 : std::exp(logit * sharpness); }
 
-struct CheckResult {
+struct Guess {
   double confidence = 0;
   bool correct = false;
 };
 
 class ReliabilitySums {
  public:
-  CheckResult add(const Forecast& forecast, double sharpness) {
+  Guess add(const Forecast& forecast, double sharpness) {
     double total = 0;
     double squares = 0;
     double on_label = 0;
@@ -48,14 +48,14 @@ class ReliabilitySums {
       }
     }
     brier_ += (squares + ((total - on_label) * (total - on_label))) / (total * total);
-    const CheckResult checked{1 / total, forecast.best == forecast.label};
-    const auto above = static_cast<std::size_t>(std::ceil(checked.confidence * kReliabilityBins));
+    const Guess guess{1 / total, forecast.best == forecast.label};
+    const auto above = static_cast<std::size_t>(std::ceil(guess.confidence * kReliabilityBins));
     Bin& bin = bins_[std::clamp<std::size_t>(above, 1, kReliabilityBins) - 1];
     ++bin.count;
-    bin.correct += checked.correct ? 1 : 0;
-    bin.confidence += checked.confidence;
+    bin.correct += guess.correct ? 1 : 0;
+    bin.confidence += guess.confidence;
     ++count_;
-    return checked;
+    return guess;
   }
 
   Reliability result() const {
@@ -87,21 +87,21 @@ class ReliabilitySums {
 };
 
 // No threshold can part equal confidences, so each level takes all of a tie.
-std::vector<CoveragePoint> coverage_of(std::vector<CheckResult> verdicts) {
-  std::ranges::sort(verdicts, std::greater(), &CheckResult::confidence);
+std::vector<CoveragePoint> coverage_of(std::vector<Guess> guesses) {
+  std::ranges::sort(guesses, std::greater(), &Guess::confidence);
   std::vector<CoveragePoint> points;
   std::size_t kept = 0;
   std::size_t correct = 0;
   const auto next_is_tied = [&] {
-    return kept < verdicts.size() &&
-           verdicts[kept - 1].confidence - verdicts[kept].confidence <= kSameConfidence;
+    return kept < guesses.size() &&
+           guesses[kept - 1].confidence - guesses[kept].confidence <= kSameConfidence;
   };
   for (std::size_t level = 1; level <= kCoverageLevels; ++level) {
-    while (kept * kCoverageLevels < level * verdicts.size() || next_is_tied())
-      correct += verdicts[kept++].correct ? 1 : 0;
+    while (kept * kCoverageLevels < level * guesses.size() || next_is_tied())
+      correct += guesses[kept++].correct ? 1 : 0;
     points.push_back({.level = fraction_of(level, kCoverageLevels),
-                      .coverage = fraction_of(kept, verdicts.size()),
-                      .threshold = verdicts[kept - 1].confidence,
+                      .coverage = fraction_of(kept, guesses.size()),
+                      .threshold = guesses[kept - 1].confidence,
                       .accuracy = fraction_of(correct, kept)});
   }
   return points;
@@ -223,11 +223,11 @@ TemperatureFit fit_temperature(std::span<const Fold> folds) {
 
 Calibration calibration_of(std::span<const Forecast> forecasts) {
   ReliabilitySums sums;
-  std::vector<CheckResult> verdicts;
-  verdicts.reserve(forecasts.size());
-  for (const Forecast& forecast : forecasts) verdicts.push_back(sums.add(forecast, 1));
+  std::vector<Guess> guesses;
+  guesses.reserve(forecasts.size());
+  for (const Forecast& forecast : forecasts) guesses.push_back(sums.add(forecast, 1));
   Calibration calibration{
-      .forecasts = forecasts.size(), .raw = sums.result(), .coverage = coverage_of(std::move(verdicts))};
+      .forecasts = forecasts.size(), .raw = sums.result(), .coverage = coverage_of(std::move(guesses))};
   if (const std::vector<Fold> dealt = deal(forecasts); !dealt.empty())
     calibration.fitted = fit_temperature(dealt);
   return calibration;

@@ -42,25 +42,19 @@ std::string with_integers_quoted(std::string_view json) {
 }
 
 // Null if there is no such member.
-const Json& member_or_null(const Json& object, const std::string& name) {
-  static const Json kAbsent;
-  const auto found = object.find(name);
-  return found == object.end() ? kAbsent : *found;
-}
-
 // Takes the spelling in `quoted` wherever `expected` has a string, or has nothing and `schema` asks for one.
 void take_strings(Json& answer, const Json& quoted, const Json& expected, const Json& schema) {
   if (answer.is_object()) {
     for (auto& [name, value] : answer.get_ref<Json::object_t&>()) {
-      take_strings(value, quoted.at(name), member_or_null(expected, name),
-                   member_or_null(member_or_null(schema, "properties"), name));
+      take_strings(value, quoted.at(name), json_member(expected, name),
+                   json_member(json_member(schema, "properties"), name));
     }
   } else if (answer.is_array()) {
     for (std::size_t i = 0; i < answer.size(); ++i) {
       take_strings(answer[i], quoted[i], expected.is_array() && i < expected.size() ? expected[i] : Json(),
-                   member_or_null(schema, "items"));
+                   json_member(schema, "items"));
     }
-  } else if (expected.is_null() ? member_or_null(schema, "type") == "string" : expected.is_string()) {
+  } else if (expected.is_null() ? json_member(schema, "type") == "string" : expected.is_string()) {
     answer = quoted;
   }
 }

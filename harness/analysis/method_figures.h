@@ -65,6 +65,7 @@ struct FigureSpec {
   bool dull_at_zero = false;    // people are not shown a column of zeros
   bool only_if_known = false;   // the summary has no null for it
   std::size_t fewest_rows = 0;  // below that, only the summary has it
+  int since_version = 2;        // the first run format whose summary has it
 
   // As every view but the summary shows it.
   const Figure& shown(const MethodFigures& figures) const;

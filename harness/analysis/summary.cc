@@ -13,11 +13,11 @@
 namespace assay {
 namespace {
 
-Json figures_to_json(const MethodFigures& figures) {
+Json figures_to_json(const MethodFigures& figures, int format_version) {
   Json json = Json::object();
   for (const FigureSpec& spec : kFigures) {
     const Figure& figure = figures.*spec.member;
-    if (!figure.value && spec.only_if_known) continue;
+    if ((!figure.value && spec.only_if_known) || spec.since_version > format_version) continue;
     const std::string key(spec.key);
     json[key] = spec.unit == Unit::kCount ? Json(figure.count) : Json(figure.value);
     if (spec.unit == Unit::kRatio) json[key + "_caveats"] = figure.caveats.codes();
@@ -47,6 +47,8 @@ Summary summarise(const IndexedRun& index) {
 }
 
 Json summary_to_json(const Run& run, const Summary& summary) {
+  // What version 1 stored is summary_v1's to write; here such a run is shown as the next version would.
+  const int version = std::max(run.record.format_version, 2);
   Json json = {
       {"format_version", run.record.format_version},
       {"suite", run.suite.name},
@@ -60,11 +62,11 @@ Json summary_to_json(const Run& run, const Summary& summary) {
       {"warnings", summary.warnings},
   };
   for (const MethodFigures& figures : summary.methods)
-    json["methods"][figures.method] = figures_to_json(figures);
+    json["methods"][figures.method] = figures_to_json(figures, version);
   for (const MethodFigures& figures : summary.cases) {
     Json& cases = json["cases"];
     if (figures.method == summary.methods.front().method) cases.push_back({{"case", figures.case_id}});
-    cases.back()["methods"][figures.method] = figures_to_json(figures);
+    cases.back()["methods"][figures.method] = figures_to_json(figures, version);
   }
   return json;
 }

@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <sys/wait.h>
 
 #include <algorithm>
 #include <chrono>
@@ -21,12 +20,6 @@ namespace {
 constexpr Seconds kTimeToStop(90);
 
 // Leaves the child for ChildProcess to reap.
-bool has_ended(const ChildProcess& child) {
-  siginfo_t info{};
-  return ::waitid(P_PID, static_cast<id_t>(child.id()), &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
-         info.si_pid != 0;
-}
-
 // Straight into the file, so that a cell outlives a campaign that is killed.
 Command logged_command(const CellJob& job) {
   Command command = job.command;
@@ -93,7 +86,7 @@ class LocalExecutor final : public Executor {
     auto done = running_.end();
     while (done == running_.end()) {
       sleep_unless_interrupted(std::chrono::milliseconds(20));
-      done = std::ranges::find_if(running_, has_ended, &Running::process);
+      done = std::ranges::find_if(running_, &ChildProcess::has_ended, &Running::process);
     }
     const CellJob& job = *done->job;
     const int status = done->process.stop(Seconds(0));

@@ -31,8 +31,8 @@ struct Rival {
 struct Contest {
   Rival expected;
   Rival found;
-  double margin =
-      0;  // the larger of the winners' leads over the other token; a least value if a logit is absent
+  // The larger of the winners' leads over the other token; a least value if a logit is absent.
+  double margin = 0;
   bool near_tie = false;
 };
 

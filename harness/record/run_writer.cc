@@ -13,8 +13,8 @@
 #include "harness/base/plain_files.h"
 #include "harness/provenance/sha256.h"
 #include "harness/suite/case_media.h"
+#include "harness/suite/suite.h"
 #include "harness/suite/suite_file.h"
-#include "harness/suite/suite_limits.h"
 
 namespace assay {
 namespace {
@@ -23,8 +23,7 @@ namespace {
 constexpr double kSyncIntervalMs = 10'000;
 
 void sync(const Descriptor& file, const fs::path& path) {
-  if (::fsync(file.get()) != 0)
-    throw EnvironmentError("cannot write {}: {}", path.string(), system_error_text());
+  if (::fsync(file.get()) != 0) fail_to_write(path, system_error_text());
 }
 
 void write_suite(const fs::path& folder, const Suite& suite) {
@@ -104,7 +103,7 @@ RunWriter RunWriter::reopen(const fs::path& folder) {
 
 void RunWriter::drop_torn_row(std::size_t whole_row_bytes) {
   if (::ftruncate(rows_.get(), static_cast<off_t>(whole_row_bytes)) != 0) {
-    throw EnvironmentError("cannot write {}: {}", rows_path_.string(), system_error_text());
+    fail_to_write(rows_path_, system_error_text());
   }
   rows_bytes_ = whole_row_bytes;
 }

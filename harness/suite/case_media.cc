@@ -6,9 +6,7 @@
 #include <algorithm>
 #include <map>
 #include <system_error>
-#include <utility>
 
-#include "harness/base/errors.h"
 #include "harness/base/files.h"
 #include "harness/base/interrupt.h"
 #include "harness/base/strings.h"
@@ -37,13 +35,6 @@ std::optional<std::string> hash_in(std::string_view name) {
   const std::string_view rest = name.substr(hash.size());
   if (hash.size() != kHashDigits || !(rest.empty() || is_plain_extension(rest))) return std::nullopt;
   return std::string(hash);
-}
-
-std::vector<std::string> hashes_of(const std::vector<fs::path>& files) {
-  std::vector<std::string> hashes;
-  hashes.reserve(files.size());
-  for (const fs::path& file : files) hashes.push_back(digest_file(file).sha256);
-  return hashes;
 }
 
 void write_copy(const fs::path& copy, const std::string& bytes) {
@@ -149,7 +140,8 @@ std::string frames_sha256(std::span<const std::string> frame_hashes) {
 }
 
 std::string content_sha256(const MediaSource& source) {
-  const std::vector<std::string> hashes = hashes_of(media_files(source));
+  std::vector<std::string> hashes;
+  for (const fs::path& file : media_files(source)) hashes.push_back(digest_file(file).sha256);
   return source.kind == kVideo ? frames_sha256(hashes) : hashes.at(0);
 }
 
