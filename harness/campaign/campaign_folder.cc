@@ -7,8 +7,8 @@
 #include <chrono>
 #include <system_error>
 
+#include "harness/base/interrupt.h"
 #include "harness/base/json.h"
-#include "harness/base/sleep.h"
 
 namespace assay {
 

@@ -10,7 +10,6 @@
 #include <set>
 
 #include "harness/base/interrupt.h"
-#include "harness/base/sleep.h"
 #include "harness/base/strings.h"
 #include "harness/campaign/board.h"
 #include "harness/campaign/executor.h"

@@ -9,7 +9,6 @@
 
 #include "harness/base/errors.h"
 #include "harness/base/interrupt.h"
-#include "harness/base/sleep.h"
 #include "harness/campaign/executor.h"
 #include "harness/campaign/shared_device.h"
 

@@ -9,7 +9,6 @@
 #include "harness/base/errors.h"
 #include "harness/base/files.h"
 #include "harness/base/interrupt.h"
-#include "harness/base/sleep.h"
 #include "harness/base/stopwatch.h"
 #include "harness/base/strings.h"
 #include "harness/campaign/executor.h"

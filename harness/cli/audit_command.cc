@@ -39,6 +39,8 @@ ExitCode execute_audit(const AuditFlags& flags, const Invocation& invocation) {
   return report.checked.failures.empty() ? ExitCode::kDone : ExitCode::kCheckFailed;
 }
 
+}  // namespace
+
 Action declare_audit(Arguments& arguments) {
   const auto flags = std::make_shared<AuditFlags>();
   arguments.positionals("RUN", flags->runs, "Default: every run under --root, and the tables");
@@ -47,13 +49,6 @@ Action declare_audit(Arguments& arguments) {
       "--model", "DIR", flags->model,
       "The model that the runs must have loaded (default: each one's own, if it is in the cache)");
   return {[flags](const Invocation& invocation) { return execute_audit(*flags, invocation); }};
-}
-
-}  // namespace
-
-Subcommand audit_subcommand() {
-  return {"audit", "Check that summaries and tables follow from the raw rows", "assay audit --strict",
-          declare_audit};
 }
 
 }  // namespace assay

@@ -50,18 +50,13 @@ ExitCode execute_bundle(const BundleFlags& flags, const Invocation& invocation) 
   return ExitCode::kDone;
 }
 
+}  // namespace
+
 Action declare_bundle(Arguments& arguments) {
   const auto flags = std::make_shared<BundleFlags>();
   arguments.positional("MODEL", flags->model, "A folder, or org/name[@revision]");
   arguments.option("--out", "DIR", flags->out, "A new or empty folder (required)");
   return {[flags](const Invocation& invocation) { return execute_bundle(*flags, invocation); }};
-}
-
-}  // namespace
-
-Subcommand bundle_subcommand() {
-  return {"bundle", "Copy a model's files byte for byte, with their manifest",
-          "assay bundle HuggingFaceTB/SmolLM2-135M-Instruct --out smollm2", declare_bundle};
 }
 
 }  // namespace assay

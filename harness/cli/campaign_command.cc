@@ -10,7 +10,7 @@
 #include "harness/campaign/run_cell.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/setting_flags.h"
-#include "harness/render/grid.h"
+#include "harness/render/printable.h"
 #include "harness/render/progress.h"
 #include "harness/route/remote/runner_mark.h"
 
@@ -78,6 +78,8 @@ bool campaign_needs_runner(const CampaignFlags& flags) {
       [](const Cell& cell) { return cell.route_spec->starts_built_runner(); });
 }
 
+}  // namespace
+
 Action declare_campaign(Arguments& arguments) {
   const auto flags = std::make_shared<CampaignFlags>();
   arguments.positional("FILE", flags->file, "A campaign file");
@@ -91,13 +93,6 @@ Action declare_campaign(Arguments& arguments) {
                    "Given by an executor: what the campaign knows its far runners by");
   return {[flags](const Invocation& invocation) { return execute_campaign(*flags, invocation); },
           [flags](const Invocation& /*invocation*/) { return campaign_needs_runner(*flags); }};
-}
-
-}  // namespace
-
-Subcommand campaign_subcommand() {
-  return {"campaign", "Run suites on several models and routes, here or on Slurm",
-          "assay campaign study.json --final", declare_campaign};
 }
 
 }  // namespace assay

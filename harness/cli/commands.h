@@ -1,24 +1,58 @@
 #pragma once
 
+#include <array>
+
 #include "harness/cli/command.h"
 
 namespace assay {
 
-Subcommand init_subcommand();
-Subcommand run_subcommand();
-Subcommand decide_subcommand();
-Subcommand list_subcommand();
-Subcommand show_subcommand();
-Subcommand report_subcommand();
-Subcommand diff_subcommand();
-Subcommand tables_subcommand();
-Subcommand audit_subcommand();
-Subcommand manifest_subcommand();
-Subcommand bundle_subcommand();
-Subcommand freeze_subcommand();
-Subcommand rescore_subcommand();
-Subcommand golden_subcommand();
-Subcommand campaign_subcommand();
-Subcommand doctor_subcommand();
+Action declare_init(Arguments& arguments);
+Action declare_run(Arguments& arguments);
+Action declare_decide(Arguments& arguments);
+Action declare_list(Arguments& arguments);
+Action declare_show(Arguments& arguments);
+Action declare_report(Arguments& arguments);
+Action declare_diff(Arguments& arguments);
+Action declare_tables(Arguments& arguments);
+Action declare_audit(Arguments& arguments);
+Action declare_manifest(Arguments& arguments);
+Action declare_bundle(Arguments& arguments);
+Action declare_freeze(Arguments& arguments);
+Action declare_rescore(Arguments& arguments);
+Action declare_golden(Arguments& arguments);
+Action declare_campaign(Arguments& arguments);
+Action declare_doctor(Arguments& arguments);
+
+// In the order of --help.
+inline constexpr auto kCommands = std::to_array<Subcommand>({
+    {"init", "Make a suite from a table of labelled texts",
+     "assay init tickets.xlsx --out tickets.json --examples 3 --sample 200", declare_init},
+    {"run", "Measure a suite", "assay run diagnostic --repeats 5 --prefix-cache", declare_run},
+    {"decide", "Answer one text, with each option's probability",
+     "assay decide --schema ticket.json \"I was charged twice\"", declare_decide},
+    {"list", "List runs and suites", "assay list --root results", declare_list},
+    {"show", "Show a run's summary, accuracy and raw rows", "assay show latest --methods constrained --wrong",
+     declare_show},
+    {"report", "Write one offline HTML page on one run or several", "assay report latest --out report.html",
+     declare_report},
+    {"diff", "Compare runs case by case", "assay diff final/tickets/RUN latest --require answers",
+     declare_diff},
+    {"tables", "Write the tables of the final runs", "assay tables --check", declare_tables},
+    {"audit", "Check that summaries and tables follow from the raw rows", "assay audit --strict",
+     declare_audit},
+    {"manifest", "Hash a model's files, or check them against a manifest",
+     "assay manifest ./my-model --check my-model.json", declare_manifest},
+    {"bundle", "Copy a model's files byte for byte, with their manifest",
+     "assay bundle HuggingFaceTB/SmolLM2-135M-Instruct --out smollm2", declare_bundle},
+    {"freeze", "Write a suite whose cases hold their exact token ids",
+     "assay freeze structured-answers --out frozen.json.gz", declare_freeze},
+    {"rescore", "Grade a run leniently, as a diagnostic that changes nothing",
+     "assay rescore latest --lenient fence,integer-as-string", declare_rescore},
+    {"golden", "Keep and check expected tokens over devices, attentions and kinds of input",
+     "assay golden record --out golden.json", declare_golden},
+    {"campaign", "Run suites on several models and routes, here or on Slurm",
+     "assay campaign study.json --final", declare_campaign},
+    {"doctor", "Say which devices and runners work", "assay doctor --route h100.json", declare_doctor},
+});
 
 }  // namespace assay

@@ -2,7 +2,6 @@
 #include "harness/cli/commands.h"
 #include "harness/cli/setting_flags.h"
 #include "harness/measure/decide.h"
-#include "harness/measure/typed_text.h"
 #include "harness/render/decision_text.h"
 #include "harness/render/progress.h"
 #include "harness/suite/shipped.h"
@@ -41,6 +40,8 @@ ExitCode execute_decide(const DecideFlags& flags, const Invocation& invocation) 
   return ExitCode::kDone;
 }
 
+}  // namespace
+
 Action declare_decide(Arguments& arguments) {
   const auto flags = std::make_shared<DecideFlags>();
   arguments.positional("TEXT", flags->text, "The text, in quotes (default, or -: standard input)");
@@ -52,13 +53,6 @@ Action declare_decide(Arguments& arguments) {
   arguments.option("--route", "FILE", flags->route, "Where it goes (default: the LibTorch runner here)");
   return {[flags](const Invocation& invocation) { return execute_decide(*flags, invocation); },
           [flags](const Invocation& /*invocation*/) { return route_in(flags->route).starts_built_runner(); }};
-}
-
-}  // namespace
-
-Subcommand decide_subcommand() {
-  return {"decide", "Answer one text, with each option's probability",
-          "assay decide --schema ticket.json \"I was charged twice\"", declare_decide};
 }
 
 }  // namespace assay

@@ -72,6 +72,8 @@ ExitCode execute_diff(const DiffFlags& flags, const Invocation& invocation) {
   return checked.failures.empty() ? ExitCode::kDone : ExitCode::kCheckFailed;
 }
 
+}  // namespace
+
 Action declare_diff(Arguments& arguments) {
   const auto flags = std::make_shared<DiffFlags>();
   arguments.positionals("RUN", flags->runs,
@@ -82,13 +84,6 @@ Action declare_diff(Arguments& arguments) {
   arguments.list("--lenient", "RULE", flags->lenient,
                  "A diagnostic: grade by fence, integer-as-string or both");
   return {[flags](const Invocation& invocation) { return execute_diff(*flags, invocation); }};
-}
-
-}  // namespace
-
-Subcommand diff_subcommand() {
-  return {"diff", "Compare runs case by case", "assay diff final/tickets/RUN latest --require answers",
-          declare_diff};
 }
 
 }  // namespace assay

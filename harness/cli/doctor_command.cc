@@ -12,17 +12,13 @@ ExitCode execute_doctor(const std::optional<std::string>& route_file, const Invo
   return found.checked.failures.empty() ? ExitCode::kDone : ExitCode::kEnvironment;
 }
 
+}  // namespace
+
 Action declare_doctor(Arguments& arguments) {
   const auto route = std::make_shared<std::optional<std::string>>();
   arguments.option("--route", "FILE", *route, "Check the far end of this route");
   return {[route](const Invocation& invocation) { return execute_doctor(*route, invocation); },
           [route](const Invocation& /*invocation*/) { return route_in(*route).starts_built_runner(); }};
-}
-
-}  // namespace
-
-Subcommand doctor_subcommand() {
-  return {"doctor", "Say which devices and runners work", "assay doctor --route h100.json", declare_doctor};
 }
 
 }  // namespace assay

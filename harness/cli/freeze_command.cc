@@ -41,6 +41,8 @@ ExitCode execute_freeze(const FreezeFlags& flags, const Invocation& invocation) 
   return ExitCode::kDone;
 }
 
+}  // namespace
+
 Action declare_freeze(Arguments& arguments) {
   const auto flags = std::make_shared<FreezeFlags>();
   arguments.positional("SUITE", flags->suite, "A suite file, or the name of a shipped suite");
@@ -48,13 +50,6 @@ Action declare_freeze(Arguments& arguments) {
                    "A folder, or org/name[@revision]; needs no weights (default: as for run)");
   arguments.option("--out", "FILE", flags->out, "A new file; gzip if its name ends in .gz");
   return {[flags](const Invocation& invocation) { return execute_freeze(*flags, invocation); }};
-}
-
-}  // namespace
-
-Subcommand freeze_subcommand() {
-  return {"freeze", "Write a suite whose cases hold their exact token ids",
-          "assay freeze structured-answers --out frozen.json.gz", declare_freeze};
 }
 
 }  // namespace assay

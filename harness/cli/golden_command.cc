@@ -130,6 +130,8 @@ Action declare_golden_diff(Arguments& arguments) {
   return {[flags](const Invocation& invocation) { return diff(*flags, invocation); }};
 }
 
+}  // namespace
+
 Action declare_golden(Arguments& arguments) {
   return arguments.subcommands(std::array<Subcommand, 3>{{
       {"record", "Add this machine's tokens to a golden file",
@@ -139,13 +141,6 @@ Action declare_golden(Arguments& arguments) {
       {"diff", "Compare a golden file's entries with its reference",
        "assay golden diff golden.json --explain", declare_golden_diff},
   }});
-}
-
-}  // namespace
-
-Subcommand golden_subcommand() {
-  return {"golden", "Keep and check expected tokens over devices, attentions and kinds of input",
-          "assay golden record --out golden.json", declare_golden};
 }
 
 }  // namespace assay

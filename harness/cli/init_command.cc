@@ -46,6 +46,8 @@ ExitCode execute_init(const InitFlags& flags, const Invocation& invocation) {
   return ExitCode::kDone;
 }
 
+}  // namespace
+
 Action declare_init(Arguments& arguments) {
   constexpr int kMost = std::numeric_limits<int>::max();
   const auto flags = std::make_shared<InitFlags>();
@@ -62,13 +64,6 @@ Action declare_init(Arguments& arguments) {
                    "Take N cases, stratified by label (default: every row)");
   arguments.number("--seed", flags->seed, 0, kMost, "For the examples and the sample (default: 42)");
   return {[flags](const Invocation& invocation) { return execute_init(*flags, invocation); }};
-}
-
-}  // namespace
-
-Subcommand init_subcommand() {
-  return {"init", "Make a suite from a table of labelled texts",
-          "assay init tickets.xlsx --out tickets.json --examples 3 --sample 200", declare_init};
 }
 
 }  // namespace assay

@@ -14,12 +14,8 @@ ExitCode execute_list(const Invocation& invocation) {
   return ExitCode::kDone;
 }
 
-Action declare_list(Arguments& /*arguments*/) { return {execute_list}; }
-
 }  // namespace
 
-Subcommand list_subcommand() {
-  return {"list", "List runs and suites", "assay list --root results", declare_list};
-}
+Action declare_list(Arguments& /*arguments*/) { return {execute_list}; }
 
 }  // namespace assay

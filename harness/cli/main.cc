@@ -1,10 +1,9 @@
-#include <array>
 #include <iostream>
 
 #include "harness/base/errors.h"
 #include "harness/base/interrupt.h"
 #include "harness/cli/commands.h"
-#include "harness/render/grid.h"
+#include "harness/render/printable.h"
 
 namespace assay {
 namespace {
@@ -17,13 +16,7 @@ ExitCode report(const std::exception& error, ExitCode code) {
 ExitCode run_program(std::span<char*> argv) {
   try {
     catch_interrupts();
-    const std::array commands = {
-        init_subcommand(),    run_subcommand(),      decide_subcommand(),   list_subcommand(),
-        show_subcommand(),    report_subcommand(),   diff_subcommand(),     tables_subcommand(),
-        audit_subcommand(),   manifest_subcommand(), bundle_subcommand(),   freeze_subcommand(),
-        rescore_subcommand(), golden_subcommand(),   campaign_subcommand(), doctor_subcommand(),
-    };
-    return dispatch(commands, argv);
+    return dispatch(kCommands, argv);
   } catch (const CheckFailed& error) {
     return report(error, ExitCode::kCheckFailed);
   } catch (const InputError& error) {

@@ -5,7 +5,6 @@
 #include "harness/cli/commands.h"
 #include "harness/measure/model_manifest.h"
 #include "harness/record/run.h"
-#include "harness/record/run_list.h"
 #include "harness/render/check_text.h"
 #include "harness/render/cyclonedx.h"
 #include "harness/render/printable.h"
@@ -53,6 +52,8 @@ ExitCode execute_manifest(const ManifestFlags& flags, const Invocation& invocati
   return ExitCode::kDone;
 }
 
+}  // namespace
+
 Action declare_manifest(Arguments& arguments) {
   const auto flags = std::make_shared<ManifestFlags>();
   arguments.positional("MODEL", flags->subject,
@@ -61,13 +62,6 @@ Action declare_manifest(Arguments& arguments) {
   arguments.option("--check", "FILE", flags->check, "Compare the model with this manifest");
   arguments.flag("--cyclonedx", flags->cyclonedx, "Export a run's inventory as CycloneDX 1.6");
   return {[flags](const Invocation& invocation) { return execute_manifest(*flags, invocation); }};
-}
-
-}  // namespace
-
-Subcommand manifest_subcommand() {
-  return {"manifest", "Hash a model's files, or check them against a manifest",
-          "assay manifest ./my-model --check my-model.json", declare_manifest};
 }
 
 }  // namespace assay

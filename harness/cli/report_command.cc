@@ -73,18 +73,13 @@ ExitCode execute_report(const ReportFlags& flags, const Invocation& invocation) 
   return ExitCode::kDone;
 }
 
+}  // namespace
+
 Action declare_report(Arguments& arguments) {
   const auto flags = std::make_shared<ReportFlags>();
   arguments.positionals("RUN", flags->runs, "A run's folder, the start of its name, or latest (the default)");
   arguments.option("--out", "FILE", flags->out, "The page to write; only an earlier report is replaced");
   return {[flags](const Invocation& invocation) { return execute_report(*flags, invocation); }};
-}
-
-}  // namespace
-
-Subcommand report_subcommand() {
-  return {"report", "Write one offline HTML page on one run or several",
-          "assay report latest --out report.html", declare_report};
 }
 
 }  // namespace assay

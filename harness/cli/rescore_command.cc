@@ -21,18 +21,13 @@ ExitCode execute_rescore(const RescoreFlags& flags, const Invocation& invocation
   return ExitCode::kDone;
 }
 
+}  // namespace
+
 Action declare_rescore(Arguments& arguments) {
   const auto flags = std::make_shared<RescoreFlags>();
   arguments.positional("RUN", flags->run, "A run's folder, the start of its name, or latest");
   arguments.list("--lenient", "RULE", flags->lenient, "Of fence and integer-as-string");
   return {[flags](const Invocation& invocation) { return execute_rescore(*flags, invocation); }};
-}
-
-}  // namespace
-
-Subcommand rescore_subcommand() {
-  return {"rescore", "Grade a run leniently, as a diagnostic that changes nothing",
-          "assay rescore latest --lenient fence,integer-as-string", declare_rescore};
 }
 
 }  // namespace assay

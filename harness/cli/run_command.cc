@@ -88,6 +88,8 @@ bool run_needs_runner(const RunFlags& flags, const Invocation& invocation) {
   return route && route->starts_built_runner();
 }
 
+}  // namespace
+
 Action declare_run(Arguments& arguments) {
   const auto flags = std::make_shared<RunFlags>();
   arguments.positional("SUITE", flags->suite, "A suite file, or the name of a shipped suite");
@@ -105,12 +107,6 @@ Action declare_run(Arguments& arguments) {
   arguments.option("--resume", "RUN", flags->resume, "Continue an interrupted run");
   return {[flags](const Invocation& invocation) { return execute_run(*flags, invocation); },
           [flags](const Invocation& invocation) { return run_needs_runner(*flags, invocation); }};
-}
-
-}  // namespace
-
-Subcommand run_subcommand() {
-  return {"run", "Measure a suite", "assay run diagnostic --repeats 5 --prefix-cache", declare_run};
 }
 
 }  // namespace assay

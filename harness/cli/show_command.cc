@@ -2,7 +2,6 @@
 
 #include <limits>
 #include <memory>
-#include <utility>
 
 #include "harness/analysis/fixed_json.h"
 #include "harness/analysis/quality.h"
@@ -92,6 +91,8 @@ ExitCode execute_show(const ShowFlags& flags, const Invocation& invocation) {
   return ExitCode::kDone;
 }
 
+}  // namespace
+
 Action declare_show(Arguments& arguments) {
   const auto flags = std::make_shared<ShowFlags>();
   arguments.positional("RUN", flags->run, "A run's folder, the start of its name, or latest");
@@ -102,13 +103,6 @@ Action declare_show(Arguments& arguments) {
                    "Only the first N measured rows (default: 20; with --json, as --all)");
   arguments.flag("--all", flags->all, "Every row, warm-ups too");
   return {[flags](const Invocation& invocation) { return execute_show(*flags, invocation); }};
-}
-
-}  // namespace
-
-Subcommand show_subcommand() {
-  return {"show", "Show a run's summary, accuracy and raw rows",
-          "assay show latest --methods constrained --wrong", declare_show};
 }
 
 }  // namespace assay

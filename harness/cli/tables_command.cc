@@ -40,16 +40,12 @@ ExitCode execute_tables(bool check, const Invocation& invocation) {
   return publication.checked.failures.empty() ? ExitCode::kDone : ExitCode::kCheckFailed;
 }
 
+}  // namespace
+
 Action declare_tables(Arguments& arguments) {
   const auto check = std::make_shared<bool>();
   arguments.flag("--check", *check, "Write nothing, and fail if the files on disk differ");
   return {[check](const Invocation& invocation) { return execute_tables(*check, invocation); }};
-}
-
-}  // namespace
-
-Subcommand tables_subcommand() {
-  return {"tables", "Write the tables of the final runs", "assay tables --check", declare_tables};
 }
 
 }  // namespace assay

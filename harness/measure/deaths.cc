@@ -1,7 +1,6 @@
 #include "harness/measure/deaths.h"
 
 #include <algorithm>
-#include <iterator>
 
 namespace assay {
 namespace {

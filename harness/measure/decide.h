@@ -12,6 +12,10 @@
 
 namespace assay {
 
+// The text for `decide`: `argument`, or standard input if that is absent or "-". Throws InputError unless it
+// is UTF-8 with something in it.
+std::string read_typed_text(const std::optional<std::string>& argument, Observer& observer);
+
 // A question is a suite with no cases, and a schema that `constrained` supports. Both readers throw an
 // InputError that names the file.
 

@@ -40,18 +40,6 @@ void check_media(const Suite& suite, const RouteSpec& spec) {
   check_frozen_media(suite);
 }
 
-// For a run whose methods need no model, and so send no request.
-class NoRoute final : public Route {
- public:
-  RouteFacts start(const RouteNeeds& needs) override {
-    return {.timed_by = std::string(kTimedByHarness),
-            .execution = execution_on_a_server(needs.execution),
-            .weights = "unknown"};
-  }
-  Outcome generate(const GenerateRequest& /*request*/) override { return {.failure = Failure()}; }
-  Outcome score(const ScoreRequest& /*request*/) override { return {.failure = Failure()}; }
-};
-
 // A key of the route may turn up elsewhere too, as in its description or on the command line.
 Redactor redactor_for(const LocalModel& model, const RouteSecrets& secrets) {
   std::vector<Replacement> replacements = {{model.folder, std::string(kModelPlaceholder)}};
@@ -100,7 +88,7 @@ Rig::Rig(const Suite& suite, Methods methods, const std::string& model, RouteSpe
   }
   if (needs_.methods.empty()) {
     spec_ = {.kind = std::string(kAbsentModel)};
-    route_ = std::make_unique<NoRoute>();
+    route_ = std::make_unique<RefusingRoute>("the run has no model", true);
   } else {
     open_model();
   }
@@ -123,7 +111,9 @@ void Rig::open_model() {
 
 void Rig::start() {
   if (!check_ || !text_) {
-    facts_ = route_->start(needs_);
+    facts_ = {.timed_by = std::string(kTimedByHarness),
+              .execution = execution_on_a_server(needs_.execution),
+              .weights = "unknown"};
     return;
   }
   const ModelText& text = *text_;

@@ -19,26 +19,6 @@
 namespace assay {
 namespace {
 
-// Stands in for a server, for the requests that always kill it. Another death would take the requests beside
-// them along, and a server may take minutes to start, or be someone else's.
-class SparedServer final : public Route {
- public:
-  explicit SparedServer(bool takes_ids) : takes_ids_(takes_ids) {}
-
-  RouteFacts start(const RouteNeeds& /*needs*/) override { return {}; }
-  Outcome generate(const GenerateRequest& /*request*/) override { return refusal(); }
-  Outcome score(const ScoreRequest& /*request*/) override { return refusal(); }
-  Outcome chat(const ChatRequest& /*request*/) override { return refusal(); }
-  bool takes_ids() const override { return takes_ids_; }
-
- private:
-  static Outcome refusal() {
-    return {.failure = Failure{.message = "not sent again: the server died twice during this request"}};
-  }
-
-  bool takes_ids_;
-};
-
 FatalRequest request_of(const Row& row) { return {row.case_id, row.method}; }
 
 std::string describe_failure(const Row& row) {
@@ -54,7 +34,8 @@ class TimedLoop {
         observer_(&observer),
         schedule_(run.suite),
         requester_(rig.requester()),
-        spared_server_(rig.route().takes_ids()) {}
+        spared_server_("not sent again: the server died twice during this request", rig.route().takes_ids()) {
+  }
 
   void finish() {
     while (!sit() && count_measured(run_->rows) < schedule_.size()) {
@@ -186,7 +167,9 @@ class TimedLoop {
   Observer* observer_;
   Schedule schedule_;
   Requester requester_;
-  SparedServer spared_server_;
+  // For the requests that always kill a server. Another death would take the requests beside them along, and
+  // a server may take minutes to start, or be someone else's.
+  RefusingRoute spared_server_;
   std::optional<Requester> refuser_;  // asks spared_server_
   std::vector<FatalRequest> killers_;
   std::mutex suspects_mutex_;

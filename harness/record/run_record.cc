@@ -40,28 +40,9 @@ static void from_json(const Json& json, SuiteRecord& suite) {
 
 ASSAY_JSON_STRUCT(ModelRecord, name, revision, architecture, context_length, weights, files, tokenizer_sha256,
                   template_sha256, template_date, end_tokens)
+ASSAY_JSON_STRUCT(RouteRecord, name, kind, timed_by, takes_ids, definition, details, warnings)
 ASSAY_JSON_STRUCT(ProgramRecord, software, source)
 ASSAY_JSON_STRUCT(Supersession, runs, reason)
-
-static void to_json(Json& json, const RouteRecord& route) {
-  json = {{"name", route.name},
-          {"kind", route.kind},
-          {"timed_by", route.timed_by},
-          {"takes_ids", route.takes_ids},
-          {"definition", route.definition},
-          {"details", route.details},
-          {"warnings", route.warnings}};
-}
-
-static void from_json(const Json& json, RouteRecord& route) {
-  json.at("name").get_to(route.name);
-  json.at("kind").get_to(route.kind);
-  json.at("timed_by").get_to(route.timed_by);
-  route.takes_ids = json.value("takes_ids", route.kind != "chat");  // version 1 does not say
-  route.definition = json.at("definition");
-  json.at("details").get_to(route.details);
-  json.at("warnings").get_to(route.warnings);
-}
 
 template <typename AnySitting, typename Visit>
 static void for_each_key(AnySitting& sitting, const Visit& visit) {
@@ -124,9 +105,12 @@ Json record_to_json(const RunRecord& record) {
   return json;
 }
 
-RunRecord read_record(const Json& json, const std::string& origin) {
+RunRecord read_record(Json json, const std::string& origin) {
   ObjectReader reader(json, origin);
   read_format_version(reader, kRunFormatVersion);
+  // Version 1 does not say, and had one such kind.
+  if (Json& route = json["route"]; route.is_object())
+    route.emplace("takes_ids", json_member(route, "kind") != "chat");
   RunRecord record;
   for_each_member(record, [&](const char* key, auto& member) {
     try {

@@ -115,6 +115,6 @@ std::optional<std::string> gpu_in_use(const RunRecord& record);
 Json record_to_json(const RunRecord& record);
 
 // Throws an InputError that starts with `origin` if the record is malformed or of a newer format.
-RunRecord read_record(const Json& json, const std::string& origin);
+RunRecord read_record(Json json, const std::string& origin);
 
 }  // namespace assay

@@ -4,14 +4,13 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <functional>
 #include <numeric>
 #include <vector>
 
 #include "harness/analysis/probabilities.h"
 #include "harness/base/strings.h"
+#include "harness/render/figure_text.h"
 #include "harness/render/grid.h"
-#include "harness/render/numbers.h"
 
 namespace assay {
 namespace {

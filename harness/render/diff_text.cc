@@ -8,7 +8,6 @@
 #include "harness/base/strings.h"
 #include "harness/render/figure_text.h"
 #include "harness/render/grid.h"
-#include "harness/render/numbers.h"
 
 namespace assay {
 namespace {

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include "harness/base/shell_word.h"
 #include "harness/base/strings.h"
+#include "harness/render/figure_text.h"
 #include "harness/render/grid.h"
-#include "harness/render/numbers.h"
 
 namespace assay {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
 #include "harness/base/add_once.h"
-#include "harness/render/numbers.h"
 
 namespace assay {
 namespace {
@@ -15,6 +15,18 @@ std::string format_p(double p) { return p < 0.0001 ? "p < 0.0001" : fmt::format(
 std::string format_whole(std::optional<double> count) { return count ? fmt::format("{:.0f}", *count) : "-"; }
 
 }  // namespace
+
+std::string format_ms(std::optional<double> milliseconds) {
+  return milliseconds ? fmt::format("{:.{}f}", *milliseconds, *milliseconds < 10 ? 3 : 1) : "-";
+}
+
+std::string format_percent(std::optional<double> rate) {
+  return rate ? fmt::format("{:.1f}%", *rate * 100) : "-";
+}
+
+std::string format_ratio(std::optional<double> ratio) { return ratio ? fmt::format("{:.2f}×", *ratio) : "-"; }
+
+std::string format_score(std::optional<double> score) { return score ? fmt::format("{:.3f}", *score) : "-"; }
 
 FigureWriter writer_for(Unit unit) {
   switch (unit) {

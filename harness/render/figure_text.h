@@ -11,6 +11,11 @@
 
 namespace assay {
 
+std::string format_ms(std::optional<double> milliseconds);  // "1234.5", "0.123"
+std::string format_percent(std::optional<double> rate);     // "83.3%"
+std::string format_ratio(std::optional<double> ratio);      // "5.71×"
+std::string format_score(std::optional<double> score);      // "0.412"
+
 using FigureWriter = std::string (*)(std::optional<double>);
 
 FigureWriter writer_for(Unit unit);

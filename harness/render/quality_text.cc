@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "harness/base/strings.h"
+#include "harness/render/figure_text.h"
 #include "harness/render/grid.h"
-#include "harness/render/numbers.h"
 
 namespace assay {
 namespace {

@@ -10,8 +10,8 @@
 
 #include "harness/base/strings.h"
 #include "harness/render/decision_text.h"
+#include "harness/render/figure_text.h"
 #include "harness/render/grid.h"
-#include "harness/render/numbers.h"
 
 namespace assay {
 namespace {

@@ -11,7 +11,6 @@
 #include "harness/render/figure_text.h"
 #include "harness/render/grid.h"
 #include "harness/render/lenient_text.h"
-#include "harness/render/numbers.h"
 #include "harness/render/quality_text.h"
 #include "harness/render/settings_text.h"
 

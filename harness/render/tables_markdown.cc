@@ -6,7 +6,6 @@
 #include "harness/base/strings.h"
 #include "harness/render/figure_text.h"
 #include "harness/render/grid.h"
-#include "harness/render/numbers.h"
 #include "harness/render/settings_text.h"
 #include "harness/render/table_files.h"
 

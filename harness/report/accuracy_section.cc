@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "harness/analysis/quality.h"
-#include "harness/render/numbers.h"
+#include "harness/render/figure_text.h"
 #include "harness/report/cells.h"
 #include "harness/report/sections.h"
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "harness/base/strings.h"
-#include "harness/render/numbers.h"
+#include "harness/render/figure_text.h"
 #include "harness/report/cells.h"
 #include "harness/report/sections.h"
 

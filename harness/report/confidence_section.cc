@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "harness/render/numbers.h"
+#include "harness/render/figure_text.h"
 #include "harness/report/cells.h"
 #include "harness/report/sections.h"
 

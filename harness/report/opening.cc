@@ -9,7 +9,6 @@
 #include "harness/base/add_once.h"
 #include "harness/base/strings.h"
 #include "harness/render/figure_text.h"
-#include "harness/render/numbers.h"
 #include "harness/report/cells.h"
 #include "harness/report/sections.h"
 

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include <utility>
 #include "harness/protocol/messages.h"
 #include "harness/record/server_exchange.h"
 #include "harness/route/route_file.h"
@@ -102,6 +103,23 @@ class Route {
   // Stops a server that the route launched, as its destructor would, and says how that went. Works after an
   // interrupt too.
   virtual std::optional<std::string> stop() { return std::nullopt; }
+};
+
+// Sends nothing, and fails each request with `reason`.
+class RefusingRoute final : public Route {
+ public:
+  RefusingRoute(std::string reason, bool takes_ids)
+      : refusal_{.failure = Failure{.message = std::move(reason)}}, takes_ids_(takes_ids) {}
+
+  RouteFacts start(const RouteNeeds& /*needs*/) override { return {}; }
+  Outcome generate(const GenerateRequest& /*request*/) override { return refusal_; }
+  Outcome score(const ScoreRequest& /*request*/) override { return refusal_; }
+  Outcome chat(const ChatRequest& /*request*/) override { return refusal_; }
+  bool takes_ids() const override { return takes_ids_; }
+
+ private:
+  Outcome refusal_;
+  bool takes_ids_;
 };
 
 std::unique_ptr<Route> make_route(const RouteSpec& spec);
