@@ -16,7 +16,8 @@ class PartNeeded : public testing::Test {
   std::string part(const Words& arguments) const {
     return run_command({.argv = Words{program("assay")} + arguments,
                         .environment = {{"ASSAY_ASK_PART", "1"}},
-                        .folder = here.path()})
+                        .folder = here.path()},
+                       Seconds(60))
         .output;
   }
 

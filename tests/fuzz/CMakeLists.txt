@@ -4,6 +4,8 @@ file(GLOB targets CONFIGURE_DEPENDS *_fuzz.cc)
 add_library(assay_fuzz STATIC ${targets} json_mutator.cc target.cc)
 target_link_libraries(assay_fuzz PUBLIC assay_record assay_route assay_test_support)
 assay_test_code(assay_fuzz)
+# Each target has a `check` and `seeds` of its own.
+set_target_properties(assay_fuzz PROPERTIES UNITY_BUILD OFF)
 set(safetensors ${PROJECT_SOURCE_DIR}/runners/libtorch/models/safetensors.cc)
 if(ASSAY_RUNNER)
   target_link_libraries(assay_fuzz PUBLIC assay_runner_plain)
