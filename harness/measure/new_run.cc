@@ -79,8 +79,8 @@ RunWriter measure_rows(Run& run, const RunOptions& options, const SuiteRecord& a
 
 Run measure_suite(const RunOptions& options, Observer& observer) {
   check_final_flags(options);
-  Run run{.suite = read_suite_file(options.suite)};
-  Suite& suite = run.suite;
+  Run run;
+  Suite& suite = run.suite = read_suite_file(options.suite);
   const SuiteRecord asked{.name = suite.name,
                           .cases = count_cases(suite),
                           .repeats = suite.repeats(),

@@ -56,7 +56,8 @@ RunRecord read_run_record(const fs::path& folder) {
 }
 
 Run read_run(const fs::path& folder) {
-  Run run{.folder = folder, .sealed = is_sealed(folder)};
+  Run run{.folder = folder};
+  run.sealed = is_sealed(folder);
   const std::string record = read_plain_file(folder / kRecordFile);
   run.record_sha256 = sha256(record);
   run.record = parse_record(record, folder / kRecordFile);

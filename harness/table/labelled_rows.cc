@@ -34,7 +34,8 @@ std::vector<LabelColumn> label_columns(const Json& schema) {
   } catch (const InputError&) {
     if (!schema.contains("properties")) return columns;
     for (const auto& [name, property] : schema["properties"].items()) {
-      columns.push_back({{name}, true, property.is_object() && property.value("type", Json()) == "string"});
+      columns.push_back(
+          {Field{name}, true, property.is_object() && property.value("type", Json()) == "string"});
     }
   }
   return columns;

@@ -94,9 +94,9 @@ Json read_extra_body(ObjectReader& reader) {
 LaunchSpec read_launch(const Json& json, const std::string& where, const fs::path& folder, Json& recorded) {
   ObjectReader reader(json, where);
   reader.require("argv");
-  LaunchSpec launch{.command = {.argv = read_words_quietly(reader, "argv"),
-                                .environment = read_text_map(reader, "env"),
-                                .folder = resolve(folder, reader.string("folder").value_or("."))},
+  LaunchSpec launch{.command = Command{.argv = read_words_quietly(reader, "argv"),
+                                       .environment = read_text_map(reader, "env"),
+                                       .folder = resolve(folder, reader.string("folder").value_or("."))},
                     .stop = read_words_quietly(reader, "stop")};
   if (launch.command.argv.empty()) reader.fail("argv", "a list of a program and its arguments");
   reader.reject_unknown_keys();
