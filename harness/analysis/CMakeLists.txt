@@ -1,1 +1,1 @@
-assay_folder(analysis OPTIMISE 1 LINK assay_record)
+assay_folder(analysis LINK assay_record)

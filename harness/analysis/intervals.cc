@@ -37,9 +37,12 @@ Figure enclosing(double value, Range range) {
 
 // What is left without 2.5% of the draws at each end.
 Range middle_95(std::vector<double> draws) {
-  const std::size_t outside = (draws.size() / 40) - 1;
-  std::ranges::sort(draws);
-  return {draws[outside], draws[draws.size() - 1 - outside]};
+  const auto outside = (std::ssize(draws) / 40) - 1;
+  const auto low = draws.begin() + outside;
+  const auto high = draws.end() - 1 - outside;
+  std::nth_element(draws.begin(), low, draws.end());
+  std::nth_element(low + 1, high, draws.end());
+  return {*low, *high};
 }
 
 // At 97.5%, by Fisher's series in 1 / degrees: within 0.001 from four degrees of freedom on.

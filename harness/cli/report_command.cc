@@ -1,8 +1,8 @@
-#include <algorithm>
 #include <iostream>
 #include <memory>
 #include <system_error>
 
+#include <set>
 #include "harness/base/files.h"
 #include "harness/cli/commands.h"
 #include "harness/render/printable.h"
@@ -37,13 +37,13 @@ void require_free(const fs::path& file) {
 }
 
 std::vector<AuditedRun> read_runs(const std::vector<std::string>& names, const fs::path& root) {
-  std::vector<AuditedRun> runs;
+  std::vector<fs::path> folders;
+  std::set<fs::path> seen;
   for (const std::string& name : names) {
     const fs::path folder = find_run(name, root);
-    const auto is_same = [&](const AuditedRun& read) { return fs::equivalent(read.run.folder, folder); };
-    if (std::ranges::none_of(runs, is_same)) runs.push_back(read_audited_run(folder, assay_home()));
+    if (seen.insert(fs::canonical(folder)).second) folders.push_back(folder);
   }
-  return runs;
+  return read_audited_runs(folders, assay_home());
 }
 
 ExitCode execute_report(const ReportFlags& flags, const Invocation& invocation) {

@@ -135,10 +135,12 @@ std::string_view home_within(std::string_view path) {
 }  // namespace
 
 Identity current_identity() {
-  Identity identity;
-  if (const passwd* user = ::getpwuid(::getuid())) {  // NOLINT(concurrency-mt-unsafe)
-    identity = {.home = user->pw_dir, .user = user->pw_name};
-  }
+  // Once, since getpwuid is not for two threads.
+  static const Identity kAccount = [] {
+    const passwd* user = ::getpwuid(::getuid());  // NOLINT(concurrency-mt-unsafe)
+    return user != nullptr ? Identity{.home = user->pw_dir, .user = user->pw_name} : Identity();
+  }();
+  Identity identity = kAccount;
   identity.home = environment_variable("HOME").value_or(identity.home);
   if (identity.user.empty()) identity.user = environment_variable("USER").value_or("");
   if (std::array<char, 256> host{}; ::gethostname(host.data(), host.size() - 1) == 0)

@@ -1,18 +1,17 @@
 #include "harness/record/rows_file.h"
 
 #include <algorithm>
-#include <future>
 #include <span>
 #include <string>
 #include <string_view>
 #include <system_error>
-#include <thread>
 #include <vector>
 
 #include "harness/base/errors.h"
 #include "harness/base/files.h"
 #include "harness/base/interrupt.h"
 #include "harness/base/limits.h"
+#include "harness/base/parallel.h"
 #include "harness/base/plain_files.h"
 #include "harness/provenance/sha256.h"
 
@@ -57,22 +56,11 @@ std::vector<std::string_view> lines_to_decode(std::string_view whole_lines) {
   return lines;
 }
 
-// A long file is shared out among the cores. The fault that is thrown is the file's first.
 std::vector<Row> decode_rows(std::span<const std::string_view> lines, std::string_view file) {
   constexpr std::size_t kLeastRowsForAThread = 2000;
-  const std::size_t parts = std::clamp<std::size_t>(lines.size() / kLeastRowsForAThread, 1,
-                                                    std::clamp(std::thread::hardware_concurrency(), 1U, 8U));
   std::vector<Row> rows(lines.size());
-  const auto decode_part = [&](std::size_t part) {
-    for (std::size_t i = lines.size() * part / parts; i < lines.size() * (part + 1) / parts; ++i) {
-      rows[i] = decode_row(lines[i], file, i + 1);
-    }
-  };
-  std::vector<std::future<void>> others;
-  others.reserve(parts - 1);
-  for (std::size_t part = 1; part < parts; ++part) others.push_back(std::async(decode_part, part));
-  decode_part(0);
-  for (std::future<void>& other : others) other.get();
+  in_parallel(lines.size(), kLeastRowsForAThread,
+              [&](std::size_t i) { rows[i] = decode_row(lines[i], file, i + 1); });
   return rows;
 }
 

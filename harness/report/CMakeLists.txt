@@ -2,8 +2,6 @@ find_package(inja REQUIRED)
 find_package(OpenSSL REQUIRED)
 assay_folder(report OPTIMISE 1 LINK assay_audit)
 target_link_libraries(assay_report PRIVATE pantor::inja OpenSSL::Crypto)
-# The template sees a few thousand values however long the run, and optimising its engine is slow.
-set_source_files_properties(html.cc PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS assets/page.html assets/page.css assets/sort.js)
 file(READ assets/page.html page)

@@ -8,10 +8,12 @@
 #include "harness/audit/run_auditor.h"
 #include "harness/base/errors.h"
 #include "harness/base/files.h"
+#include "harness/base/parallel.h"
 #include "harness/base/strings.h"
 #include "harness/provenance/redact.h"
 
 namespace assay {
+namespace {
 
 AuditedRun read_audited_run(const fs::path& folder, const std::optional<fs::path>& home) {
   // However the folder was spelled, the messages hold one spelling, which no other text contains.
@@ -31,6 +33,16 @@ AuditedRun read_audited_run(const fs::path& folder, const std::optional<fs::path
     }
   }
   return {std::move(*run), std::move(checked)};
+}
+
+}  // namespace
+
+std::vector<AuditedRun> read_audited_runs(std::span<const fs::path> folders,
+                                          const std::optional<fs::path>& home) {
+  std::vector<AuditedRun> runs(folders.size());
+  in_parallel(folders.size(), kLeastRunsForAThread,
+              [&](std::size_t i) { runs[i] = read_audited_run(folders[i], home); });
+  return runs;
 }
 
 }  // namespace assay

@@ -3,10 +3,14 @@
 #include <filesystem>
 #include <optional>
 
+#include <span>
+#include <vector>
 #include "harness/base/check_result.h"
 #include "harness/record/run.h"
 
 namespace assay {
+
+inline constexpr std::size_t kLeastRunsForAThread = 4;
 
 struct AuditedRun {
   Run run;
@@ -15,7 +19,7 @@ struct AuditedRun {
 
 // Applies the checks that need neither weights nor source, so the result is the same on any machine. `home`
 // holds manifests/. Throws InputError if the run cannot be read at all.
-AuditedRun read_audited_run(const std::filesystem::path& folder,
-                            const std::optional<std::filesystem::path>& home);
+std::vector<AuditedRun> read_audited_runs(std::span<const std::filesystem::path> folders,
+                                          const std::optional<std::filesystem::path>& home);
 
 }  // namespace assay

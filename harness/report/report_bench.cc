@@ -21,9 +21,7 @@ void report_on(benchmark::State& state, std::int64_t run_count, std::int64_t cas
                                           static_cast<int>(repeats)));
   }
   for ([[maybe_unused]] const auto pass : state) {
-    std::vector<AuditedRun> runs;
-    runs.reserve(folders.size());
-    for (const fs::path& folder : folders) runs.push_back(read_audited_run(folder, std::nullopt));
+    const std::vector<AuditedRun> runs = read_audited_runs(folders, std::nullopt);
     const Page page = report_page(runs);
     if (page.audit_failed) {
       state.SkipWithError(runs.front().checked.failures.front());

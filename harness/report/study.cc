@@ -9,7 +9,9 @@
 #include <set>
 #include <unordered_map>
 
+#include <iterator>
 #include "harness/base/errors.h"
+#include "harness/base/parallel.h"
 #include "harness/base/strings.h"
 #include "harness/report/matchups.h"
 #include "harness/text/fields.h"
@@ -78,7 +80,8 @@ void add_latencies(const MethodOfRun& side, Contender& contender) {
   contender.by_candidates = group_by_candidates(side.run().suite, contender.by_case);
 }
 
-void add_contenders(std::size_t index, Study& study) {
+std::vector<Contender> contenders_of(std::size_t index, const Study& study) {
+  std::vector<Contender> contenders;
   const StudiedRun& studied = study.runs[index];
   const Quality quality = quality_of(studied.index);
   for (const MethodFigures& figures : studied.summary.methods) {
@@ -91,8 +94,9 @@ void add_contenders(std::size_t index, Study& study) {
     add_latencies(side_of(study, contender), contender);
     const auto own = std::ranges::find(quality.methods, figures.method, &MethodQuality::method);
     if (own != quality.methods.end()) contender.quality = *own;
-    study.contenders.push_back(std::move(contender));
+    contenders.push_back(std::move(contender));
   }
+  return contenders;
 }
 
 }  // namespace
@@ -105,11 +109,14 @@ Study study_runs(std::span<const AuditedRun> runs) {
   Study study;
   const std::vector<std::string> names = short_names(runs);
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    StudiedRun& studied =
-        study.runs.emplace_back(StudiedRun{&runs[i].run, IndexedRun(runs[i].run), runs[i].checked, names[i]});
-    studied.summary = summarise(studied.index);
+    study.runs.push_back({&runs[i].run, IndexedRun(runs[i].run), runs[i].checked, names[i]});
   }
-  for (std::size_t i = 0; i < runs.size(); ++i) add_contenders(i, study);
+  std::vector<std::vector<Contender>> by_run(runs.size());
+  in_parallel(runs.size(), kLeastRunsForAThread, [&](std::size_t i) {
+    study.runs[i].summary = summarise(study.runs[i].index);
+    by_run[i] = contenders_of(i, study);
+  });
+  for (std::vector<Contender>& some : by_run) std::ranges::move(some, std::back_inserter(study.contenders));
   compare_contenders(study);
   return study;
 }

@@ -25,7 +25,10 @@ if(ASSAY_BRIDGE_LIBRARY)
   set_target_properties(assay_bridge PROPERTIES IMPORTED_LOCATION ${ASSAY_BRIDGE_LIBRARY})
 else()
   set_target_properties(assay_bridge PROPERTIES IMPORTED_LOCATION ${bridge_library})
-  add_dependencies(assay_bridge assay_bridge_build)
+  # Ninja makes the file for whatever links it. With this, no C++ above the bridge could be compiled meanwhile.
+  if(NOT CMAKE_GENERATOR MATCHES Ninja)
+    add_dependencies(assay_bridge assay_bridge_build)
+  endif()
 endif()
 
 assay_folder(text LINK assay_protocol)
