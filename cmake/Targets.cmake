@@ -75,8 +75,8 @@ function(assay_test name)
 endfunction()
 
 # assay_folder(NAME [OPTIMISE level] [LINK targets...] [TEST_LINK targets...]) makes the library assay_NAME
-# from this folder and those below it, and NAME_test and NAME_bench if there are such files. A main.cc is left
-# for the caller. OPTIMISE is for code that no latency holds: 1 if it works through rows, and otherwise 0.
+# from this folder and those below it, and NAME_test and NAME_bench if there are such files. OPTIMISE is for
+# code in which no latency is spent: 1 if it works through rows, g if it has few loops of its own, or else 0.
 function(assay_folder name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "OPTIMISE" "LINK;TEST_LINK")
   file(GLOB sources CONFIGURE_DEPENDS *.cc */*.cc)
@@ -84,7 +84,7 @@ function(assay_folder name)
   set(benches ${sources})
   list(FILTER tests INCLUDE REGEX "_test\\.cc$")
   list(FILTER benches INCLUDE REGEX "_bench\\.cc$")
-  list(FILTER sources EXCLUDE REGEX "(_test|_bench|/main)\\.cc$")
+  list(FILTER sources EXCLUDE REGEX "(_test|_bench)\\.cc$")
 
   assay_library(assay_${name} ${sources})
   target_link_libraries(assay_${name} PUBLIC ${arg_LINK})

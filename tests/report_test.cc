@@ -60,20 +60,18 @@ TEST_F(ReportCommand, WithoutARunWritesNothing) {
   EXPECT_FALSE(fs::exists(here / "pages"));
 }
 
-TEST(ReportCommand, ManyRunsAreReadInOrderAndTheFirstFaultIsTheOneTold) {
-  const Workspace here;
+TEST_F(ReportCommand, ManyRunsAreReadInOrderAndTheFirstFaultIsTheOneTold) {
   const fs::path first = here.finished_run();
-  Words arguments = {"report", "--out", "r.html", first, first};
+  Words arguments = {first, first};
   for (int copy = 2; copy <= 9; ++copy) {
     fs::copy(first, here / std::to_string(copy), fs::copy_options::recursive);
     arguments.push_back(here / std::to_string(copy));
   }
-  EXPECT_THAT(here.assay(arguments), exits(0, "each is compared with the first, run 1"));
-  EXPECT_THAT(read_file(here / "r.html"),
-              testing::AllOf(testing::HasSubstr("run 9"), testing::Not(testing::HasSubstr("run 10"))));
+  EXPECT_THAT(report(arguments), exits(0, "each is compared with the first, run 1"));
+  EXPECT_THAT(page(), AllOf(HasSubstr("run 9"), Not(HasSubstr("run 10"))));
 
   for (const char* record : {"3/run.json", "8/run.json"}) here.write(record, "{");
-  EXPECT_THAT(here.assay(arguments), exits(2, "/3 cannot be read as a run"));
+  EXPECT_THAT(report(arguments), exits(2, "/3 cannot be read as a run"));
 }
 
 }  // namespace

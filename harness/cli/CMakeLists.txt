@@ -7,7 +7,9 @@ if(NOT ASSAY_BRIDGE_LIBRARY)
 endif()
 
 # The linker keeps the first copy of a template that it meets, so the best optimised come first.
-get_property(full GLOBAL PROPERTY ASSAY_OBJECTS_AT_O)
-get_property(light GLOBAL PROPERTY ASSAY_OBJECTS_AT_O1)
-add_executable(assay main.cc)
-target_link_libraries(assay PRIVATE ${full} ${light} assay_cli)
+add_executable(assay)
+foreach(level O O1 Og)
+  get_property(objects GLOBAL PROPERTY ASSAY_OBJECTS_AT_${level})
+  target_sources(assay PRIVATE ${objects})
+endforeach()
+target_link_libraries(assay PRIVATE assay_cli)

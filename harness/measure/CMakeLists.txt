@@ -1,1 +1,2 @@
-assay_folder(measure LINK assay_analysis assay_route)
+# Inside a latency it only passes arguments on.
+assay_folder(measure OPTIMISE 1 LINK assay_analysis assay_route)

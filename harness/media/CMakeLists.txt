@@ -6,6 +6,6 @@ foreach(name sndfile soxr)
   find_library(${name}_library ${name} REQUIRED)
 endforeach()
 
-assay_folder(media OPTIMISE 1 LINK assay_protocol)
+assay_folder(media OPTIMISE g LINK assay_protocol)
 target_include_directories(assay_media SYSTEM PRIVATE ${sndfile_include} ${soxr_include})
 target_link_libraries(assay_media PRIVATE Boost::headers PNG::PNG JPEG::JPEG ${sndfile_library} ${soxr_library})

@@ -24,7 +24,7 @@ add_library(assay_embedded STATIC ${embedded})
 target_include_directories(assay_embedded PRIVATE ${PROJECT_SOURCE_DIR})
 add_dependencies(assay_embedded assay_embed)
 
-assay_folder(provenance OPTIMISE 1 LINK assay_base)
+assay_folder(provenance OPTIMISE g LINK assay_base)
 target_link_libraries(assay_provenance PRIVATE assay_embedded OpenSSL::Crypto ${CMAKE_DL_LIBS})
 set_source_files_properties(source_test.cc PROPERTIES COMPILE_DEFINITIONS
                             "ASSAY_CMAKE=\"${CMAKE_COMMAND}\"")

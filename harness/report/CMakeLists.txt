@@ -1,6 +1,6 @@
 find_package(inja REQUIRED)
 find_package(OpenSSL REQUIRED)
-assay_folder(report OPTIMISE 1 LINK assay_audit)
+assay_folder(report OPTIMISE g LINK assay_audit)
 target_link_libraries(assay_report PRIVATE pantor::inja OpenSSL::Crypto)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS assets/page.html assets/page.css assets/sort.js)

@@ -30,6 +30,9 @@ find_package(OpenMP COMPONENTS CXX)
 add_library(assay_kernels STATIC kernels/cpu/attention.cc kernels/cpu/packed_matrix.cc kernels/cpu/product.cc
                                  kernels/cpu/rows.cc kernels/cpu/tasks.cc kernels/cpu/weight_memory.cc)
 target_link_libraries(assay_kernels PUBLIC assay_options hwy::hwy)
+assay_unity(assay_kernels 0)
+# Highway includes each of these once for every instruction set.
+set_source_files_properties(kernels/cpu/attention.cc kernels/cpu/product.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(OpenMP_CXX_FOUND)
   target_link_libraries(assay_kernels PRIVATE OpenMP::OpenMP_CXX)
 endif()
