@@ -194,8 +194,10 @@ CasePairing pair_cases(const NamedRun& a, const NamedRun& b) {
 
   if (pairing.by_content) {
     const bool hashed = has_input_hashes(*a.run) && has_input_hashes(*b.run);
-    const std::string_view cause = !hashed  ? "a server built the prompts, so they have no input hashes"
-                                   : hidden ? "only one side's prompts have the prefill"
+    const bool prompted = has_model(a.run->record) && has_model(b.run->record);
+    const std::string_view cause = !prompted ? "a run without a model has no prompts"
+                                   : !hashed ? "a server built the prompts, so they have no input hashes"
+                                   : hidden  ? "only one side's prompts have the prefill"
                                    : same_tokenizer ? "the chat templates differ"
                                                     : "the tokenizers differ";
     pairing.notes.push_back(fmt::format("{}; cases are paired by context, schema and expected answer{}",

@@ -52,9 +52,9 @@ Redactor redactor_for(const LocalModel& model, const RouteSecrets& secrets) {
 void describe_model(const ModelCheck& check, const ModelText& text, RunRecord& record) {
   const LocalModel& local = check.model();
   // A bundle names its original, but --resume needs the bundle itself.
-  const bool is_on_hub = local.revision && !check.is_bundle();
-  record.settings.model =
-      is_on_hub ? fmt::format("{}@{}", local.name, *local.revision) : std::string(kModelPlaceholder);
+  if (local.revision && !check.is_bundle()) {
+    record.settings.model = fmt::format("{}@{}", local.name, *local.revision);
+  }
   ModelRecord& model = record.model;
   model.name = local.name;
   model.revision = local.revision;
@@ -162,7 +162,7 @@ RunRecord Rig::describe() const {
       .hardware = facts_.inventory ? facts_.inventory->hardware : detect_hardware(),
       .harness = describe_harness(),
   };
-  record.settings.model = kAbsentModel;
+  record.settings.model = kModelPlaceholder;
   record.settings.methods = names_;
   record.settings.concurrency = needs_.concurrency;
   take_execution(record.settings, facts_.execution);

@@ -63,6 +63,7 @@ TEST_F(RigWithoutModel, FetchesNoneStartsNoRouteAndPreparesOnce) {
                                        }()),
                                        "run.json");
   EXPECT_FALSE(has_model(record) || is_served(record));
+  EXPECT_EQ(record.settings.model, "$MODEL");
   EXPECT_EQ(record.settings.methods, std::vector<std::string>{"first"});
 }
 
