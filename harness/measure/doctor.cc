@@ -1,10 +1,13 @@
 #include "harness/measure/doctor.h"
 
 #include <fmt/format.h>
+
 #include <algorithm>
+
 #include "harness/base/interrupt.h"
 #include "harness/hub/model_source.h"
 #include "harness/route/remote/route_host.h"
+#include "harness/route/route.h"
 #include "harness/route/runner/far_side.h"
 
 namespace assay {

@@ -67,13 +67,13 @@ void describe_model(const ModelCheck& check, const ModelText& text, RunRecord& r
 
 }  // namespace
 
-Rig::Rig(const Suite& suite, Methods methods, const std::string& model, RouteSpec spec, int concurrency,
+Rig::Rig(const Suite& suite, Methods methods, std::string model, RouteSpec spec, int concurrency,
          Observer& observer)
     : suite_(&suite),
       methods_(std::move(methods)),
       names_(suite.methods()),
       spec_(std::move(spec)),
-      model_as_given_(model),
+      model_as_given_(std::move(model)),
       observer_(&observer),
       needs_{.execution = execution_of(suite.settings),
              .methods = names_,

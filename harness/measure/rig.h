@@ -24,7 +24,7 @@ class Rig {
  public:
   // Prepares the methods. If one needs the model, fetches that, and refuses a prompt that is too long or
   // media that is bad. Starts nothing.
-  Rig(const Suite& suite, Methods methods, const std::string& model, RouteSpec spec, int concurrency,
+  Rig(const Suite& suite, Methods methods, std::string model, RouteSpec spec, int concurrency,
       Observer& observer);
 
   // Starts the route, afresh if it was running. Throws CheckFailed if a device check fails, and InputError

@@ -17,6 +17,7 @@ namespace dom = simdjson::dom;
 constexpr int kMaxCount = std::numeric_limits<int>::max();
 
 // The rules that parse_json adds to JSON's. `keys` is scratch space.
+// NOLINTBEGIN(modernize-use-ranges): simdjson's containers are not ranges
 bool is_strict(dom::element value, int depth, std::vector<std::string_view>& keys) {
   const auto holds = [&](dom::element part) { return is_strict(part, depth + 1, keys); };
   if (dom::array list; value.get(list) == simdjson::SUCCESS) {
@@ -31,10 +32,11 @@ bool is_strict(dom::element value, int depth, std::vector<std::string_view>& key
          std::all_of(
              object.begin(), object.end(), [&](dom::key_value_pair member) { return holds(member.value); });
 }
+// NOLINTEND(modernize-use-ranges)
 
 Json to_value(dom::element value) {
   if (value.is_string()) return std::string_view(value);
-  return value.is_bool() ? Json(bool(value)) : Json::parse(simdjson::minify(value));
+  return value.is_bool() ? Json(static_cast<bool>(value)) : Json::parse(simdjson::minify(value));
 }
 
 std::optional<int> to_count(dom::element value) {

@@ -16,6 +16,7 @@ constexpr std::int64_t kRows = 100'000;
 void report_on(benchmark::State& state, std::int64_t run_count, std::int64_t cases, std::int64_t repeats) {
   const TempFolder root;
   std::vector<fs::path> folders;
+  folders.reserve(run_count);
   for (std::int64_t i = 0; i < run_count; ++i) {
     folders.push_back(long_run::write_run(root / std::to_string(i), static_cast<std::size_t>(cases),
                                           static_cast<int>(repeats)));

@@ -138,6 +138,7 @@ TEST(Finding, RunsOnOtherPromptsAreNotCompared) {
 std::vector<std::pair<std::size_t, std::size_t>> pairs_of_runs(const std::vector<AuditedRun>& runs) {
   const Study study = study_runs(runs);
   std::vector<std::pair<std::size_t, std::size_t>> pairs;
+  pairs.reserve(study.matchups.size());
   for (const Matchup& matchup : study.matchups) {
     pairs.emplace_back(study.contenders[matchup.a].run, study.contenders[matchup.b].run);
   }

@@ -109,6 +109,7 @@ configure_folder() {
 
 # configure [FOLDER CMAKE_OPTION...]: the launcher and the tests share these settings, so neither makes the
 # other compile again. Needs the lock.
+# shellcheck disable=SC2120 # only the lint passes arguments
 configure() {
   local folder=${1:-$build_folder} runner=OFF werror=OFF
   if has_packages "$toolchain" "$all_packages"; then runner=ON; fi
