@@ -113,6 +113,15 @@ TEST_F(Audit, ALatencyHalved) {
   expect_caught([](Rows& rows) { halve(rows.back(), "latency_ms"); }, "line 18");
 }
 
+TEST_F(Audit, ABoundThatBeatsTheWinner) {
+  here.script({{"bounds", {1}}});
+  here.finished_run({"--methods", "constrained,search"});
+  expect_caught([](Rows& rows) { last_of(rows, "search")["scores"]["topic"][1]["log_likelihood"] = -0.5; },
+                "a bound beats the winner");
+  expect_caught([](Rows& rows) { last_of(rows, "constrained")["scores"]["topic"][1]["bound"] = true; },
+                "its method gives none");
+}
+
 TEST_F(Audit, ALatencyHalvedWithItsParts) {
   expect_caught(
       [](Rows& rows) {

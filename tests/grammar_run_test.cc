@@ -28,9 +28,9 @@ class GrammarRun : public testing::Test, protected Workspace {
     write_json("model/config.json", config);
   }
 
-  void expect_grammar_left_out(const Words& more = {}) const {
-    EXPECT_THAT(run_shipped(Words{"--limit", "1"} + more), exits(0, "\"grammar\" is left out"));
-    EXPECT_EQ(record()["settings"]["methods"], Json::array({"baseline", "constrained"}));
+  void expect_grammar_left_out(const Words& methods = {"baseline", "constrained"}) const {
+    EXPECT_THAT(run_shipped({"--limit", "1"}), exits(0, "\"grammar\" is left out"));
+    EXPECT_EQ(record()["settings"]["methods"], Json(methods));
     EXPECT_THAT(assay({"audit", only_run()}), exits(0));
   }
 };
@@ -59,9 +59,9 @@ TEST_F(GrammarRun, AnUnsupportedSchemaIsRefusedBeforeAnyRequest) {
   EXPECT_THAT(runs(), IsEmpty());
 }
 
-TEST_F(GrammarRun, AShippedSuiteRunsAllThreeMethods) {
+TEST_F(GrammarRun, AShippedSuiteRunsAllFourMethods) {
   EXPECT_THAT(run_shipped({"--limit", "1"}), exits(0));
-  EXPECT_EQ(record()["settings"]["methods"], Json::array({"baseline", "constrained", "grammar"}));
+  EXPECT_EQ(record()["settings"]["methods"], Json::array({"baseline", "constrained", "grammar", "search"}));
 }
 
 TEST_F(GrammarRun, AShippedSuiteStillRunsAndResumesOnARunnerWithoutGrammar) {
@@ -73,17 +73,25 @@ TEST_F(GrammarRun, AShippedSuiteStillRunsAndResumesOnARunnerWithoutGrammar) {
 
 TEST_F(GrammarRun, AShippedSuiteStillRunsOnAModelThatIsRefusedOnlyForGrammar) {
   script({{"refuse_load_for", "grammar"}});
-  expect_grammar_left_out();
+  expect_grammar_left_out({"baseline", "constrained", "search"});
 }
 
-TEST_F(GrammarRun, GrammarIsNeverLeftOutIfItWasAskedForOrTheRunIsFinal) {
+TEST_F(GrammarRun, AMethodIsNeverLeftOutIfItWasAskedFor) {
   script({{"methods", Words{"baseline", "constrained"}}});
-  const auto refused = exits(2, "cannot do the method \"grammar\"");
-  EXPECT_THAT(run_shipped({"--final"}), refused);
-  EXPECT_THAT(run_shipped({"--methods", "baseline,grammar"}), refused);
-  write("diagnostic.json", read_file(source_path("suites/diagnostic.json")));
-  EXPECT_THAT(assay({"run", "diagnostic.json", "--model", "model", "--route", "route.json"}), refused);
+  EXPECT_THAT(run_shipped({"--methods", "baseline,grammar"}), exits(2, "cannot do the method \"grammar\""));
+  EXPECT_THAT(run_shipped({"--methods", "baseline,search"}), exits(2, "cannot do the method \"search\""));
   EXPECT_THAT(runs(), IsEmpty());
+}
+
+TEST_F(GrammarRun, AFinalRunOfAnySuiteSaysWhatWasLeftOut) {
+  script({{"methods", Words{"baseline", "constrained"}}});
+  Json suite = small_suite();
+  suite["methods"] = Words{"baseline", "constrained", "grammar", "search"};
+  write_json("suite.json", suite);
+  EXPECT_THAT(run({"--final"}), exits(0, "\"grammar\" is left out", "\"search\" is left out"));
+  EXPECT_THAT(record().dump(), HasSubstr(R"(\"search\" is left out)"));
+  EXPECT_THAT(assay({"tables"}), exits(0));
+  EXPECT_THAT(assay({"audit"}), exits(0));
 }
 
 class GrammarOnServer : public GrammarRun {

@@ -16,7 +16,6 @@ using testing::AllOf;
 using testing::Contains;
 using testing::DoubleNear;
 using testing::Each;
-using testing::Field;
 using testing::HasSubstr;
 using testing::Not;
 using testing::Pointwise;
@@ -61,7 +60,8 @@ class Transformers : public testing::Test {
 };
 
 void expect_same_answers(Conversation& reference, Conversation& native) {
-  EXPECT_THAT(reference.ask<CheckReply>(CheckRequest{}).checks, Each(Field(&DeviceCheck::passed, true)));
+  EXPECT_THAT(reference.ask<CheckReply>(CheckRequest{}).checks,
+              Each(testing::Field(&DeviceCheck::passed, true)));
   const Prompt prompt{.ids = counting(90), .prefix_length = 40};
   const GenerateRequest generate{prompt, 24, {}};
   const TokenIds tokens = native.ask<GenerateReply>(generate).tokens;
@@ -163,9 +163,10 @@ TEST_F(Transformers, DescribesItselfAndTheModelByTheHarnesssRules) {
     EXPECT_EQ(Json(loaded.execution), Json(Execution{"cpu", dtype, "sdpa", "reference", 1, false}));
     EXPECT_EQ(loaded.details.at("weight_storage"), dtype);
     EXPECT_EQ(loaded.details.at("tf32"), "off");
-    EXPECT_THAT(runner.ask<CheckReply>(CheckRequest{}).checks,
-                AllOf(Each(Field(&DeviceCheck::passed, true)),
-                      Contains(Field(&DeviceCheck::tolerance, score_tolerance(dtype).value_or(-1)))));
+    EXPECT_THAT(
+        runner.ask<CheckReply>(CheckRequest{}).checks,
+        AllOf(Each(testing::Field(&DeviceCheck::passed, true)),
+              Contains(testing::Field(&DeviceCheck::tolerance, score_tolerance(dtype).value_or(-1)))));
   }
 }
 

@@ -120,6 +120,8 @@ def answers_by_field(suite: Object, rows: list[Object]) -> dict[str, list[Answer
             if allowed is not None and given not in map(label, [value, *allowed]):
                 given = INVALID
             scores = row.get("scores", {}).get(name, [])
+            if name not in answer or any(score["value"] == {} for score in scores):
+                scores = []  # A nested object is graded whole.
             fields[name].append(Answer(units[row["case"]], label(value), given, scores))
     return fields
 
@@ -213,10 +215,10 @@ def normalised(fields: list[list[Answer]], length: Callable[[Object], int]) -> O
     return accuracy_and_f1(fields, choose) | {"changed": changed}
 
 
-def score_figures(fields: list[list[Answer]]) -> Object | None:
+def score_figures(fields: list[list[Answer]]) -> Object:
     scored = [answer for field in fields for answer in field if answer.scores]
     if not scored:
-        return None
+        return {"scores": None}
     # The last column is never offered: it stands for a label that is none of the options.
     logits = np.full((len(scored), max(len(answer.scores) for answer in scored) + 1), -np.inf)
     truth = np.full(len(scored), logits.shape[1] - 1)
@@ -227,10 +229,18 @@ def score_figures(fields: list[list[Answer]]) -> Object | None:
             truth[i] = options.index(answer.expected)
     probabilities = softmax(logits, axis=1)
     ranked = np.sort(probabilities, axis=1)
+    allowed = float(np.median(np.minimum(np.exp(logsumexp(logits, axis=1)), 1)))
+    if any(score.get("bound") for answer in scored for score in answer.scores):
+        bounded = {
+            "median_least_confidence": float(np.median(ranked[:, -1])),
+            "median_most_allowed": allowed,
+            "coverage": list(coverage(probabilities, truth)),
+        }
+        return {"scores": None, "bounded_scores": bounded}
     counted = all("token_count" in score for answer in scored for score in answer.scores)
-    return {
+    exact = {
         "median_margin": float(np.median(ranked[:, -1] - ranked[:, -2])),
-        "median_allowed": float(np.median(np.minimum(np.exp(logsumexp(logits, axis=1)), 1))),
+        "median_allowed": allowed,
         "raw": reliability(probabilities, truth),
         "fitted": fitted(logits, truth, [answer.case for answer in scored]),
         "coverage": list(coverage(probabilities, truth)),
@@ -239,6 +249,7 @@ def score_figures(fields: list[list[Answer]]) -> Object | None:
             fields, lambda score: len(json.dumps(score["value"], ensure_ascii=False).encode())
         ),
     }
+    return {"scores": exact}
 
 
 def figures(fields: list[list[Answer]]) -> Object:
@@ -250,7 +261,7 @@ def figures(fields: list[list[Answer]]) -> Object:
         "accuracy": {"value": found["accuracy"]},
         "floor": float(np.average(floors, weights=[len(y) for y in labels])) if has_floor else None,
         "macro_f1": found["macro_f1"],
-        "scores": score_figures(fields),
+        **score_figures(fields),
     }
 
 

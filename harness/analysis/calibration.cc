@@ -58,6 +58,13 @@ class ReliabilitySums {
     return guess;
   }
 
+  std::vector<Guess> add_all(std::span<const Forecast> forecasts) {
+    std::vector<Guess> guesses;
+    guesses.reserve(forecasts.size());
+    for (const Forecast& forecast : forecasts) guesses.push_back(add(forecast, 1));
+    return guesses;
+  }
+
   Reliability result() const {
     Reliability reliability{.brier = brier_ / static_cast<double>(count_)};
     for (std::size_t i = 0; i < kReliabilityBins; ++i) {
@@ -87,7 +94,7 @@ class ReliabilitySums {
 };
 
 // No threshold can part equal confidences, so each level takes all of a tie.
-std::vector<CoveragePoint> coverage_of(std::vector<Guess> guesses) {
+std::vector<CoveragePoint> coverage_of_guesses(std::vector<Guess> guesses) {
   std::ranges::sort(guesses, std::greater(), &Guess::confidence);
   std::vector<CoveragePoint> points;
   std::size_t kept = 0;
@@ -221,13 +228,16 @@ TemperatureFit fit_temperature(std::span<const Fold> folds) {
 
 }  // namespace
 
+std::vector<CoveragePoint> coverage_of(std::span<const Forecast> forecasts) {
+  return coverage_of_guesses(ReliabilitySums().add_all(forecasts));
+}
+
 Calibration calibration_of(std::span<const Forecast> forecasts) {
   ReliabilitySums sums;
-  std::vector<Guess> guesses;
-  guesses.reserve(forecasts.size());
-  for (const Forecast& forecast : forecasts) guesses.push_back(sums.add(forecast, 1));
-  Calibration calibration{
-      .forecasts = forecasts.size(), .raw = sums.result(), .coverage = coverage_of(std::move(guesses))};
+  std::vector<Guess> guesses = sums.add_all(forecasts);
+  Calibration calibration{.forecasts = forecasts.size(),
+                          .raw = sums.result(),
+                          .coverage = coverage_of_guesses(std::move(guesses))};
   if (const std::vector<Fold> dealt = deal(forecasts); !dealt.empty())
     calibration.fitted = fit_temperature(dealt);
   return calibration;

@@ -57,7 +57,8 @@ struct Calibration {
   std::vector<CoveragePoint> coverage;   // at 10%, 20% ... 100%
 };
 
-// `forecasts` is not empty.
+// For both, `forecasts` is not empty.
+std::vector<CoveragePoint> coverage_of(std::span<const Forecast> forecasts);
 Calibration calibration_of(std::span<const Forecast> forecasts);
 
 }  // namespace assay

@@ -14,8 +14,22 @@ const Json* member_of(const std::optional<Json>& answer, const std::string& name
   return found == answer->end() ? nullptr : &*found;
 }
 
-FieldSide field_side(const Case& item, const std::string& name, const Json* value, const Row& row) {
-  FieldSide side{.margin = decision_margin(row, name)};
+// The scored field at which two values of a member first part: itself, or one inside it.
+std::string parting_field(std::string name, const Json* a, const Json* b) {
+  if (a == nullptr || b == nullptr || !a->is_object() || !b->is_object()) return name;
+  for (const auto& [key, value] : a->get_ref<const Json::object_t&>()) {
+    const auto other = b->find(key);
+    if (other != b->end() && !same_value(value, *other))
+      return parting_field(name.append(".").append(key), &value, &*other);
+  }
+  return name;
+}
+
+FieldSide field_side(const Case& item, const std::string& name, const Json* value, const Row& row,
+                     const std::string& scored) {
+  FieldSide side{.margin = decision_margin(row, scored)};
+  side.margin_is_least =
+      side.margin && has_bounds(*std::ranges::find(row.scores, scored, &FieldScores::name));
   if (value != nullptr) side.value.emplace(*value);
   if (const auto expected = item.expected.find(name); expected != item.expected.end()) {
     side.correct = value != nullptr && same_value(*value, *expected);
@@ -90,7 +104,9 @@ std::optional<CaseChange> find_change(const Case& item, const Row& a, const Row&
     const Json* value_a = member_of(answer_a, name);
     const Json* value_b = member_of(answer_b, name);
     if (value_a != nullptr && value_b != nullptr && same_value(*value_a, *value_b)) continue;
-    FieldFlip flip{name, field_side(item, name, value_a, a), field_side(item, name, value_b, b)};
+    const std::string scored = parting_field(name, value_a, value_b);
+    FieldFlip flip{name, field_side(item, name, value_a, a, scored),
+                   field_side(item, name, value_b, b, scored)};
     flip.fragile = is_fragile(flip.a.margin, flip.b.margin, rules);
     change.fields.push_back(std::move(flip));
   }

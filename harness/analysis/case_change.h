@@ -25,6 +25,7 @@ struct FieldSide {
   std::optional<Json> value;     // absent if the answer lacks the field
   std::optional<bool> correct;   // absent if the case does not grade it
   std::optional<double> margin;  // of a scoring method: see decision_margin
+  bool margin_is_least = false;  // the runner-up's score may be only a bound
 };
 
 struct FieldFlip {

@@ -104,8 +104,8 @@ void compare_methods(const NamedRun& a, const NamedRun& b, const MethodPairs& me
   result.unfinished = !a.run->sealed || !b.run->sealed;
   result.only_in_a = a.run->suite.cases.size() - shared.size();
   result.only_in_b = b.run->suite.cases.size() - shared.size();
-  result.tolerance_a = score_tolerance(a.run->record.settings.dtype);
-  result.tolerance_b = score_tolerance(b.run->record.settings.dtype);
+  result.tolerance_a = score_tolerance(precision_of(a.run->record.settings));
+  result.tolerance_b = score_tolerance(precision_of(b.run->record.settings));
   for (const MethodPair& pair : methods) {
     if (!result.refusal) result.refusal = refuse_method(a, pair.a);
     if (!result.refusal) result.refusal = refuse_method(b, pair.b);

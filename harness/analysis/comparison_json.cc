@@ -39,6 +39,7 @@ Json side_to_json(const FieldSide& side) {
   if (side.value) json["value"] = *side.value;
   json["correct"] = side.correct;
   json["margin"] = side.margin;
+  if (side.margin_is_least) json["margin_is_least"] = true;
   return json;
 }
 

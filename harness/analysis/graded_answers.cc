@@ -56,7 +56,7 @@ class ClosedFields {
 
   static std::vector<Field> closed_fields(const Json& schema) {
     try {
-      return scorable_fields(schema);
+      return flat_fields(schema);
     } catch (const InputError&) {
       // One free field makes the schema unscorable, and leaves the others closed.
       std::vector<Field> fields;
@@ -93,6 +93,7 @@ struct FieldBuilder {
     const ValueScore& best = best_value(scores);
     answer.scores = &scores;
     answer.given = label_of(best.value);
+    if (has_bounds(scores)) return;
     const auto choose = [&](Normalisation normalisation) -> std::optional<Label> {
       const std::optional<std::size_t> choice = normalised_choice(scores, normalisation);
       if (!choice) return std::nullopt;
@@ -121,15 +122,22 @@ class Collector {
   }
 
   void add(const Row& row, const Case& item, std::uint32_t case_rank, std::uint32_t unit) {
-    const bool is_generated = !row.error && row.scores.empty();
-    const Json parsed = is_generated ? try_parse_json(row.text).value_or(Json()) : Json();
+    std::optional<Json> parsed;
+    const auto member = [&](const std::string& name) -> const Json* {
+      if (!parsed) parsed.emplace(try_parse_json(row.text).value_or(Json()));
+      const auto found = parsed->find(name);
+      return found == parsed->end() ? nullptr : &*found;
+    };
     std::size_t position = 0;
     for (const auto& [name, expected] : item.expected.get_ref<const Json::object_t&>()) {
       FieldBuilder& builder = builders_[index_.at(name)];
       GradedAnswer answer{.case_rank = case_rank, .unit = unit, .expected = builder.label_of(expected)};
-      if (const FieldScores* scores = find_scores(row, name, position++); scores != nullptr && !row.error) {
+      const FieldScores* scores = row.error ? nullptr : find_scores(row, name, position++);
+      // An object is graded whole, so neither its own scores nor those of the fields in it apply.
+      if (scores != nullptr && !scores->values.front().value.is_object() &&
+          (name.find('.') == std::string::npos || member(name) != nullptr)) {
         builder.take_scores(*scores, answer);
-      } else if (const auto given = parsed.find(name); given != parsed.end()) {
+      } else if (const Json* given = row.error ? nullptr : member(name)) {
         // The grader counts a match even where the schema does not allow the label.
         if (same_value(*given, expected)) {
           answer.given = answer.expected;

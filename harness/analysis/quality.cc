@@ -158,12 +158,14 @@ std::size_t count_options(std::span<const GradedField> fields) {
   return count;
 }
 
-std::optional<ScoreQuality> score_quality(std::span<const GradedField> fields) {
+void add_scores(std::span<const GradedField> fields, FieldQuality& quality) {
   std::vector<double> logits;
   logits.reserve(count_options(fields));  // the forecasts point into it, so it must never move
   std::vector<Forecast> forecasts;
   std::vector<double> margins;
   std::vector<double> allowed;
+  std::vector<double> confidences;
+  bool is_bounded = false;
   for (const GradedField& field : fields) {
     for (const GradedAnswer& answer : field.answers) {
       if (answer.scores == nullptr) continue;
@@ -179,14 +181,22 @@ std::optional<ScoreQuality> score_quality(std::span<const GradedField> fields) {
                                         : option_of(*answer.scores, field.labels[answer.expected])});
       margins.push_back(probabilities.margin);
       allowed.push_back(probabilities.allowed);
+      confidences.push_back(probabilities.options[probabilities.best]);
+      is_bounded = is_bounded || has_bounds(*answer.scores);
     }
   }
-  if (forecasts.empty()) return std::nullopt;
-  return ScoreQuality{.calibration = calibration_of(forecasts),
-                      .median_margin = median(std::move(margins)),
-                      .median_allowed = median(std::move(allowed)),
-                      .per_token = alternative_of(fields, &GradedAnswer::per_token),
-                      .per_byte = alternative_of(fields, &GradedAnswer::per_byte).value_or(Alternative())};
+  if (forecasts.empty()) return;
+  if (is_bounded) {
+    quality.bounded_scores =
+        BoundedScores{median(std::move(confidences)), median(std::move(allowed)), coverage_of(forecasts)};
+    return;
+  }
+  quality.scores =
+      ScoreQuality{.calibration = calibration_of(forecasts),
+                   .median_margin = median(std::move(margins)),
+                   .median_allowed = median(std::move(allowed)),
+                   .per_token = alternative_of(fields, &GradedAnswer::per_token),
+                   .per_byte = alternative_of(fields, &GradedAnswer::per_byte).value_or(Alternative())};
 }
 
 bool has_floor(const GradedField& field) {
@@ -217,7 +227,7 @@ FieldQuality pooled(std::span<const GradedField> fields) {
   }
   quality.accuracy.count = quality.over_floor.count = tallies.size();
   quality.macro_f1 = mean_macro_f1(fields, &GradedAnswer::given);
-  quality.scores = score_quality(fields);
+  add_scores(fields, quality);
   return quality;
 }
 

@@ -41,6 +41,14 @@ struct ScoreQuality {
   Alternative per_byte;
 };
 
+// Where some scores are only upper bounds, so is their sum. The winner's probability is then known only from
+// below, which can rank answers but says nothing of calibration.
+struct BoundedScores {
+  double median_least_confidence = 0;
+  double median_most_allowed = 0;
+  std::vector<CoveragePoint> coverage;  // by the least confidence
+};
+
 // One field, or all of them pooled. An answer is one graded field of one row.
 struct FieldQuality {
   std::string name;  // empty in `overall`
@@ -57,7 +65,8 @@ struct FieldQuality {
   std::optional<double> macro_f1;      // in `overall`, the mean of the fields'
   std::vector<Confusion> confusions;   // the most frequent first; empty in `overall`
 
-  std::optional<ScoreQuality> scores;  // absent without scores
+  std::optional<ScoreQuality> scores;  // absent without scores, or if any is a bound
+  std::optional<BoundedScores> bounded_scores;
 };
 
 struct MethodQuality {

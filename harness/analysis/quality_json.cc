@@ -9,6 +9,7 @@ ASSAY_JSON_STRUCT(ReliabilityBin, low, high, count, confidence, accuracy)
 ASSAY_JSON_STRUCT(Reliability, ece, brier, bins)
 ASSAY_JSON_STRUCT(TemperatureFit, temperature, at_limit, fold_temperatures, out_of_fold)
 ASSAY_JSON_STRUCT(CoveragePoint, level, coverage, threshold, accuracy)
+ASSAY_JSON_STRUCT(BoundedScores, median_least_confidence, median_most_allowed, coverage)
 
 namespace {
 
@@ -65,6 +66,7 @@ Json json_of(const FieldQuality& field) {
   if (field.majority_label) json["majority_label"] = *field.majority_label;
   if (!field.confusions.empty()) json["confusions"] = json_of(field.confusions);
   json["scores"] = field.scores ? json_of(*field.scores) : Json();
+  if (field.bounded_scores) json["bounded_scores"] = *field.bounded_scores;
   return json;
 }
 

@@ -31,6 +31,7 @@ std::string fields_where(const MethodQuality& method, bool (*test)(const FieldQu
 bool misses_floor(const FieldQuality& field) { return field.floor && field.accuracy.value <= field.floor; }
 
 bool is_improbable(const FieldQuality& field) {
+  if (field.bounded_scores) return field.bounded_scores->median_most_allowed < kLowAllowedProbability;
   return field.scores && field.scores->median_allowed < kLowAllowedProbability;
 }
 

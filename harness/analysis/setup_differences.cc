@@ -68,9 +68,14 @@ Facts route_facts(const RouteRecord& route) {
   return facts;
 }
 
-Facts settings_facts(const RunSettings& settings) {
+Facts settings_facts(const RunSettings& settings, const RunSettings& other) {
   Json json = settings;
   json.erase("model");  // it has an area of its own
+  const std::vector<SettingValue> ours = list_settings(settings);
+  const std::vector<SettingValue> theirs = list_settings(other);
+  for (std::size_t i = 0; i < ours.size(); ++i) {
+    if (ours[i].is_idle() && theirs[i].is_idle()) json.erase(ours[i].spec.key);
+  }
   return members_of(json);
 }
 
@@ -122,7 +127,8 @@ std::vector<SetupDifference> setup_differences(const Run& a, const Run& b) {
   }
   append_differences("hardware", members_of(Json(first.hardware)), members_of(Json(second.hardware)), out);
   append_differences("route", route_facts(first.route), route_facts(second.route), out);
-  append_differences("settings", settings_facts(first.settings), settings_facts(second.settings), out);
+  append_differences("settings", settings_facts(first.settings, second.settings),
+                     settings_facts(second.settings, first.settings), out);
   append_differences("suite", suite_facts(a.suite), suite_facts(b.suite), out);
   return out;
 }

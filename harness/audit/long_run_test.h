@@ -64,7 +64,7 @@ inline Row answer(const Slot& slot, const std::vector<Field>& fields, Random& ra
     FieldScores& scores = row.scores.emplace_back(field.name);
     for (const Json& value : field.values) scores.values.push_back({value, -draw(1) * 12.3456789});
   }
-  row.text = answer_from_scores(row.scores);
+  row.text = answer_from_scores(row.scores, fields);
   if (!is_scoring(slot.method)) {
     row.scores.clear();
     TokenIds& tokens = row.tokens.emplace(28);

@@ -171,7 +171,9 @@ class RowChecker {
     if (fields == fields_.end() || !std::ranges::equal(row.scores, fields->second, offers_the_same)) {
       return "its scores are not for the values that the schema allows, in the schema's order";
     }
-    if (row.text != answer_from_scores(row.scores)) return "its text is not the best value of each field";
+    if (Fault fault = bounds_fault(row)) return fault;
+    if (row.text != answer_from_scores(row.scores, fields->second))
+      return "its text is not the best value of each field";
     return std::nullopt;
   }
 

@@ -37,6 +37,9 @@ Settings settings_for(const GoldenFile& file, const MatrixOptions& options) {
         options.route.kind);
   }
   Settings settings = overlay(options.flags, options.route.settings);
+  if (settings.quantize.value_or("none") != "none") {
+    throw InputError(R"(a golden file holds the tokens of exact weights; take "quantize" out of the route)");
+  }
   settings.dtype = choose_dtype(file, options);
   settings.prefix_cache = false;
   if (!settings.model) settings.model = default_model(file);

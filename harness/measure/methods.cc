@@ -120,19 +120,32 @@ class Scoring final : public Method {
     token_counts.reserve(candidates.size());
     for (const Candidate& candidate : candidates)
       token_counts.push_back(static_cast<int>(candidate.value.size()));
-    Outcome outcome = question.model.route->score({row.method, std::move(prompt), std::move(candidates)});
+    ScoreRequest request{row.method, std::move(prompt), std::move(candidates)};
+    for (const Field& field : fields) {
+      if (spec().gives_bounds) request.fields.push_back(field.values.size());
+    }
+    Outcome outcome = question.model.route->score(request);
     if (outcome.failure) return outcome;
 
     row.text = as_preparation(row, [&] {
-      auto log_likelihood = outcome.log_likelihoods.begin();
-      auto token_count = token_counts.begin();
+      std::vector<bool> is_bound(token_counts.size());
+      for (const std::size_t index : outcome.bounds) is_bound[index] = true;
+      std::size_t index = 0;
       for (Field& field : fields) {
         FieldScores& scores = row.scores.emplace_back(std::move(field.name));
-        for (Json& value : field.values)
-          scores.values.push_back({std::move(value), *log_likelihood++, *token_count++});
+        for (Json& value : field.values) {
+          scores.values.push_back(
+              {std::move(value), outcome.log_likelihoods[index], token_counts[index], is_bound[index]});
+          ++index;
+        }
       }
-      return answer_from_scores(row.scores);
+      return answer_from_scores(row.scores, fields);
     });
+    if (const std::optional<std::string> fault = bounds_fault(row)) {
+      outcome.failure = Failure{.message = "in the reply, " + *fault};
+      row.text.clear();
+      row.scores.clear();
+    }
     return outcome;
   }
 };

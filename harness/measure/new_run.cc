@@ -43,16 +43,10 @@ void check_final_flags(const RunOptions& options) {
   }
 }
 
-// A shipped suite also serves routes that have no grammar, unless the user asked for the method.
-bool can_do_without_grammar(const RunOptions& options, const Suite& suite) {
-  return !options.is_final && !options.flags.methods && !options.route.settings.methods &&
-         std::ranges::count(suite.methods(), kGrammar) > 0 && is_shipped_suite(options.suite);
-}
-
 // The route is gone when this returns.
 RunWriter measure_rows(Run& run, const RunOptions& options, const SuiteRecord& asked, Observer& observer) {
   Rig rig(run.suite, methods_of(run.suite), run.suite.model(), options.route, options.concurrency, observer);
-  if (can_do_without_grammar(options, run.suite)) rig.make_dispensable(kGrammar);
+  if (!options.flags.methods && !options.route.settings.methods) rig.allow_leaving_methods_out();
   rig.start();
 
   RunRecord& record = run.record = rig.describe();

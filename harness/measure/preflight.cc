@@ -39,14 +39,24 @@ void check_for_grammar(const Json& schema, std::string_view prefill) {
   }
 }
 
-void check_schema(const Json& schema, const std::optional<std::string>& scoring_method) {
+std::string_view methods_that_take(const Json& schema, std::string_view prefill) {
+  try {
+    check_grammar(schema, prefill);
+    return "--methods grammar takes this schema, and holds every answer to it";
+  } catch (const InputError&) {
+    return "--methods baseline takes any schema";
+  }
+}
+
+void check_schema(const Json& schema, std::string_view prefill,
+                  const std::optional<std::string>& scoring_method) {
   validate_schema(schema);
   check_references(schema);
   try {
     if (scoring_method) scorable_fields(schema);
   } catch (const InputError& error) {
-    throw InputError("{} (for the method {}; --methods baseline takes any schema)", error.what(),
-                     scoring_method.value_or(""));
+    throw InputError("{} (for the method {}; {})", error.what(), scoring_method.value_or(""),
+                     methods_that_take(schema, prefill));
   }
   std::ignore = SchemaValidator(schema);
 }
@@ -84,7 +94,8 @@ std::vector<std::string> check_schemas(const Suite& suite, bool on_server) {
   std::map<SharedSchema, std::set<std::string_view>> checked_prefills;
   for (const Case& item : suite.cases) {
     std::set<std::string_view>& prefills = checked_prefills[item.schema];
-    if (prefills.empty()) in_case(item, [&] { check_schema(*item.schema, scoring_method); });
+    if (prefills.empty())
+      in_case(item, [&] { check_schema(*item.schema, suite.prefill_for(item), scoring_method); });
     if (prefills.insert(suite.prefill_for(item)).second) {
       in_case(item, [&] { check_prefill(suite, item, on_server); });
     }

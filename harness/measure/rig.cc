@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <iterator>
 
 #include "harness/base/errors.h"
 #include "harness/route/recorded_route.h"
@@ -109,6 +110,12 @@ void Rig::open_model() {
   if (is_server() && route_->takes_ids()) check_prefill_comes_off(*suite_, text);
 }
 
+void Rig::allow_leaving_methods_out() {
+  if (names_.size() == 1) return;
+  std::ranges::copy_if(needs_.methods, std::back_inserter(needs_.dispensable_methods),
+                       [](const std::string& method) { return spec_of(method).is_dispensable; });
+}
+
 void Rig::start() {
   if (!check_ || !text_) {
     facts_ = {.timed_by = std::string(kTimedByHarness),
@@ -125,6 +132,8 @@ void Rig::start() {
   }
   needs_.dispensable_methods.clear();  // a later start must do what the first did
   for (const std::string& warning : facts_.warnings) observer_->warning(warning);
+  if (names_.empty())
+    throw InputError("the route can do none of the suite's methods; choose others with --methods");
   check_fits(longest_input_, facts_.context_length);
   const auto tokenizer = facts_.model_files.find("tokenizer.json");
   if (tokenizer != facts_.model_files.end() && tokenizer->second.sha256 != text.tokenizer_sha256()) {

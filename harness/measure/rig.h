@@ -31,8 +31,8 @@ class Rig {
   // if the model differs from its manifest or does not take the suite's media.
   void start();
 
-  // Before start(): a route that cannot do `method` is to go on without it, with a warning.
-  void make_dispensable(std::string_view method) { needs_.dispensable_methods.emplace_back(method); }
+  // Before start(): a route that cannot do a dispensable method is to go on without it, with a warning.
+  void allow_leaving_methods_out();
   const std::vector<std::string>& methods() const { return names_; }  // after start(), those left
 
   // After start(): the parts of run.json that say what measured, without name, label or sittings.

@@ -57,4 +57,22 @@ void from_json(const Json& json, GenerateRequest& request) {
   read_if_present(json, "grammar", request.grammar);
 }
 
+void from_json(const Json& json, ScoreRequest& request) {
+  json.at("method").get_to(request.method);
+  json.at("prompt").get_to(request.prompt);
+  json.at("candidates").get_to(request.candidates);
+  read_if_present(json, "fields", request.fields);
+}
+
+void to_json(Json& json, const ScoreReply& reply) {
+  json = {{"log_likelihoods", reply.log_likelihoods}, {"inference_ms", reply.inference_ms}};
+  if (!reply.bounds.empty()) json["bounds"] = reply.bounds;
+}
+
+void from_json(const Json& json, ScoreReply& reply) {
+  json.at("log_likelihoods").get_to(reply.log_likelihoods);
+  json.at("inference_ms").get_to(reply.inference_ms);
+  read_if_present(json, "bounds", reply.bounds);
+}
+
 }  // namespace assay

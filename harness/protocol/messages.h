@@ -49,10 +49,11 @@ struct Execution {
   std::string kernels = "tuned";
   int threads = 0;  // 0 is every usable core
   bool prefix_cache = false;
+  std::string quantize = "none";
 
   bool operator==(const Execution&) const = default;
 };
-ASSAY_JSON_STRUCT_WITH_DEFAULTS(Execution, device, dtype, attention, kernels, threads, prefix_cache)
+ASSAY_JSON_STRUCT_WITH_DEFAULTS(Execution, device, dtype, attention, kernels, threads, prefix_cache, quantize)
 
 struct LoadRequest {
   std::string model;  // a folder on the runner's machine
@@ -116,17 +117,21 @@ struct GenerateReply {
 ASSAY_JSON_STRUCT(GenerateReply, tokens, finish_reason, inference_ms)
 
 struct ScoreRequest {
-  std::string method;  // "constrained" or "forked"
+  std::string method;  // "constrained", "forked" or "search"
   Prompt prompt;
   std::vector<Candidate> candidates;
+  std::vector<std::size_t> fields;  // how many consecutive candidates each has; only search needs them
 };
-ASSAY_JSON_STRUCT(ScoreRequest, method, prompt, candidates)
+ASSAY_JSON_WRITER(ScoreRequest, method, prompt, candidates, fields)
+void from_json(const Json& json, ScoreRequest& request);
 
 struct ScoreReply {
   std::vector<double> log_likelihoods;  // one for each candidate, all finite
   double inference_ms = 0;
+  std::vector<std::size_t> bounds;  // the candidates whose number is only an upper bound
 };
-ASSAY_JSON_STRUCT(ScoreReply, log_likelihoods, inference_ms)
+void to_json(Json& json, const ScoreReply& reply);
+void from_json(const Json& json, ScoreReply& reply);
 
 struct ExpandRequest {
   Prompt prompt;

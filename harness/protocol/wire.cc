@@ -81,8 +81,9 @@ std::string members_of(const ScoreRequest& request) {
     candidates.append(candidates.empty() ? "" : ",").append(R"({"context":)").append(dump_ids(context));
     candidates.append(R"(,"value":)").append(dump_ids(value)).append("}");
   }
-  return fmt::format(R"(,"method":{},{},"candidates":[{}])", dump_compact(request.method),
-                     prompt_member(request.prompt), candidates);
+  return fmt::format(R"(,"method":{},{},"candidates":[{}]{})", dump_compact(request.method),
+                     prompt_member(request.prompt), candidates,
+                     request.fields.empty() ? "" : R"(,"fields":)" + dump_compact(request.fields));
 }
 
 }  // namespace

@@ -21,7 +21,10 @@ TEST(Wire, EachRequestIsOneLineInTheDocumentedForm) {
       {HelloRequest{}, R"({"op":"hello","protocol":1})"},
       {LoadRequest{.model = "a\nb", .execution = {.device = "cuda:1", .threads = 3, .prefix_cache = true}},
        R"({"op":"load","model":"a\nb","execution":{"device":"cuda:1","dtype":"auto","attention":"sdpa",)"
-       R"("kernels":"tuned","threads":3,"prefix_cache":true}})"},
+       R"("kernels":"tuned","threads":3,"prefix_cache":true,"quantize":"none"}})"},
+      {ScoreRequest{"search", kPrompt, {{{}, {7}}}, {1}},
+       R"({"op":"score","method":"search","prompt":{"ids":[1,9690,198],"prefix_length":2},)"
+       R"("candidates":[{"context":[],"value":[7]}],"fields":[1]})"},
       {CheckRequest{}, R"({"op":"check"})"},
       {GenerateRequest{kPrompt, 8, {2}},
        R"({"op":"generate","prompt":{"ids":[1,9690,198],"prefix_length":2},"max_new_tokens":8,"end_tokens":[2]})"},

@@ -16,9 +16,9 @@ namespace assay {
 // name that runners loaded other weights from are two models.
 bool same_model(const RunRecord& a, const RunRecord& b);
 
-// Whether at most one of the two can be a current final run: the same suite, model, label, dtype, attention,
-// kernels, candidate encoding, prefix cache and concurrency. Two runs of format version 1 are judged by its
-// key, which has no concurrency.
+// Whether at most one of the two can be a current final run: the same suite, model, label, dtype,
+// quantisation, attention, kernels, candidate encoding, prefix cache and concurrency. Two runs of format
+// version 1 are judged by its key, which has no concurrency.
 bool same_final_key(const RunRecord& a, const RunRecord& b);
 
 // The one of `finals` that supersedes `run`, or null while `run` is current.

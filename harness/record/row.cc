@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "harness/base/strings.h"
 #include "harness/protocol/tokens.h"
+#include "harness/suite/method.h"
 
 namespace assay {
 namespace {
@@ -61,6 +63,7 @@ class LineWriter {
         }
         put("log_likelihood", score.log_likelihood);
         put_if_present("token_count", score.token_count);
+        if (score.is_bound) put("bound", true);
         line_ += '}';
       }
       line_ += ']';
@@ -133,13 +136,24 @@ const ValueScore& best_value(const FieldScores& field) {
   return *std::ranges::max_element(field.values, {}, &ValueScore::log_likelihood);
 }
 
-std::string answer_from_scores(const std::vector<FieldScores>& scores) {
-  std::string text = "{";
-  for (const FieldScores& field : scores) {
-    text += fmt::format("{}\n  {}: {}", text.size() == 1 ? "" : ",", dump_compact(field.name),
-                        dump_compact(best_value(field).value));
+std::string answer_from_scores(std::span<const FieldScores> scores, std::span<const Field> fields) {
+  std::vector<const Json*> values;
+  values.reserve(scores.size());
+  for (const FieldScores& field : scores) values.push_back(&best_value(field).value);
+  return answer_with(fields, values);
+}
+
+bool has_bounds(const FieldScores& field) { return std::ranges::any_of(field.values, &ValueScore::is_bound); }
+
+std::optional<std::string> bounds_fault(const Row& row) {
+  for (const FieldScores& field : row.scores) {
+    if (!has_bounds(field)) continue;
+    if (!spec_of(row.method).gives_bounds) return "a score is marked as a bound, and its method gives none";
+    if (best_value(field).is_bound) {
+      return fmt::format("a bound beats the winner of {}", abbreviate(dump_compact(field.name), 60));
+    }
   }
-  return text + "\n}";
+  return std::nullopt;
 }
 
 }  // namespace assay

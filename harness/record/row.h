@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "harness/protocol/tokens.h"
 #include "harness/record/server_exchange.h"
 #include "harness/suite/grade.h"
+#include "harness/text/fields.h"
 
 namespace assay {
 
@@ -18,6 +20,7 @@ struct ValueScore {
   Json value;
   double log_likelihood = 0;
   std::optional<int> token_count;  // of the value tokens that were summed; older rows lack it
+  bool is_bound = false;           // the true log-likelihood is at most this
 };
 
 struct FieldScores {
@@ -69,7 +72,12 @@ Row decode_row(std::string_view line, std::string_view file, std::size_t line_nu
 // The highest score, and the first listed on a tie.
 const ValueScore& best_value(const FieldScores& field);
 
-// What a scoring method answers: each field's best value, indented by two spaces.
-std::string answer_from_scores(const std::vector<FieldScores>& scores);
+// What a scoring method answers: the best value of each of `fields`, whose scores these are.
+std::string answer_from_scores(std::span<const FieldScores> scores, std::span<const Field> fields);
+
+bool has_bounds(const FieldScores& field);
+
+// Absent unless the row has a bound that its method cannot give, or that beats its field's winner.
+std::optional<std::string> bounds_fault(const Row& row);
 
 }  // namespace assay

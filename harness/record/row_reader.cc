@@ -111,6 +111,10 @@ class RowReader {
           score.token_count =
               plain_count(*tokens, "scores", R"(a list in which each "token_count" is a whole number)");
         }
+        if (const std::optional<dom::element> bound = find(item, "bound");
+            bound && bound->get(score.is_bound) != simdjson::SUCCESS) {
+          fail("scores", R"(a list in which each "bound" is true or false)");
+        }
       }
     }
     return scores;

@@ -62,7 +62,8 @@ TEST(Row, ALatencyCannotBeBlankedWithoutAnError) {
 }
 
 TEST(Row, TheFirstListedValueWinsATie) {
-  EXPECT_EQ(answer_from_scores(scored_row().scores), "{\n  \"b\": null,\n  \"a\": true\n}");
+  EXPECT_EQ(answer_from_scores(scored_row().scores, std::vector<Field>{{"b"}, {"a"}}),
+            "{\n  \"b\": null,\n  \"a\": true\n}");
 }
 
 }  // namespace

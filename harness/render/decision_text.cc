@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <vector>
 
@@ -25,8 +26,23 @@ std::string format_probability(double probability) {
   return format_percent(probability);
 }
 
+// Beside bounds, a finished value has at least its share of the softmax, and any other at most this.
+double most_probability(const FieldScores& field, const FieldProbabilities& found, std::size_t bounded) {
+  double total = found.options[bounded];
+  for (std::size_t i = 0; i < field.values.size(); ++i)
+    total += field.values[i].is_bound ? 0 : found.options[i];
+  return found.options[bounded] / total;
+}
+
 void add_field(const FieldScores& field, Grid& table) {
   const FieldProbabilities found = probabilities_of(field);
+  const bool is_bounded = has_bounds(field);
+  const auto at_least = [&](double share) {
+    return is_bounded ? "≥" + format_percent(std::floor(share * 1000) / 1000) : format_probability(share);
+  };
+  const auto at_most = [&](double share) {
+    return is_bounded ? "≤" + format_percent(std::ceil(share * 1000) / 1000) : format_probability(share);
+  };
   std::vector<std::size_t> order(field.values.size());
   std::iota(order.begin(), order.end(), 0);  // NOLINT(modernize-use-ranges): ranges::iota is C++23
   std::ranges::stable_sort(order, std::ranges::greater(),
@@ -34,20 +50,22 @@ void add_field(const FieldScores& field, Grid& table) {
   const std::size_t shown = order.size() <= kMostOptionsShownWhole ? order.size() : kOptionsOfALongList;
   double rest = 0;
   for (std::size_t rank = 0; rank < order.size(); ++rank) {
+    const ValueScore& score = field.values[order[rank]];
     const double probability = found.options[order[rank]];
     if (rank >= shown) {
       rest += probability;
       continue;
     }
     const bool first = rank == 0;
-    table.rows.push_back({first ? field.name : "", dump_spaced(field.values[order[rank]].value),
-                          format_probability(probability), first ? format_probability(found.margin) : "",
-                          first ? format_probability(found.allowed) : "",
-                          first && found.allowed < kLowAllowedProbability ? "(!)" : ""});
+    table.rows.push_back(
+        {first ? field.name : "", dump_spaced(score.value),
+         score.is_bound ? at_most(most_probability(field, found, order[rank])) : at_least(probability),
+         first ? at_least(found.margin) : "", first ? at_most(found.allowed) : "",
+         first && found.allowed < kLowAllowedProbability ? "(!)" : ""});
   }
   if (shown < order.size()) {
     table.rows.push_back({"", fmt::format("{} more (--json has all)", order.size() - shown),
-                          format_probability(rest), "", "", ""});
+                          is_bounded ? "" : format_probability(rest), "", "", ""});
   }
 }
 
@@ -79,21 +97,18 @@ std::string render_decision(const Decision& decision) {
 }
 
 Json decision_to_json(const Decision& decision) {
-  Json answer = Json::object();
   Json fields = Json::object();
-  for (const FieldScores& field : decision.row.scores) {
-    answer[field.name] = best_value(field).value;
-    fields[field.name] = field_to_json(field);
-  }
+  for (const FieldScores& field : decision.row.scores) fields[field.name] = field_to_json(field);
   Json warnings = Json::array();
   if (const auto warning = allowed_probability_warning(decision.row.scores)) warnings.push_back(*warning);
-  return {{"answer", std::move(answer)},
+  return {{"answer", Json::parse(decision.row.text)},
           {"fields", std::move(fields)},
           {"warnings", std::move(warnings)},
           {"model", decision.model.name},
           {"revision", decision.model.revision},
           {"device", decision.execution.device},
           {"dtype", decision.execution.dtype},
+          {"quantize", decision.execution.quantize},
           {"prompt_tokens", decision.row.prompt_tokens},
           {"input_sha256", decision.row.input_sha256}};
 }

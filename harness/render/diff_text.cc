@@ -8,6 +8,7 @@
 #include "harness/base/strings.h"
 #include "harness/render/figure_text.h"
 #include "harness/render/grid.h"
+#include "harness/suite/method.h"
 
 namespace assay {
 namespace {
@@ -133,8 +134,10 @@ std::string fragile_text(const RunComparison& runs, const MethodComparison& meth
     table.rows.push_back({item.case_id, item.field, format_margin(item.margin_a),
                           format_margin(item.margin_b), item.flipped ? "flipped" : ""});
   }
-  return section(fmt::format("Fragile decisions: a margin is inside the dtype's tolerance (a {}, b {})",
-                             format_margin(runs.tolerance_a), format_margin(runs.tolerance_b)),
+  const bool from_bounds = spec_of(methods.method_a).gives_bounds || spec_of(methods.method_b).gives_bounds;
+  return section(fmt::format("Fragile decisions: a margin {} inside the dtype's tolerance (a {}, b {})",
+                             from_bounds ? "may be" : "is", format_margin(runs.tolerance_a),
+                             format_margin(runs.tolerance_b)),
                  table);
 }
 
@@ -163,7 +166,9 @@ std::string describe(const CaseChange& change) {
 
 std::string field_value(const FieldSide& side) {
   return (side.value ? dump_spaced(*side.value) : "absent") +
-         (side.margin ? fmt::format(" (margin {})", format_margin(side.margin)) : "");
+         (side.margin ? fmt::format(" (margin {}{})", side.margin_is_least ? "at least " : "",
+                                    format_margin(side.margin))
+                      : "");
 }
 
 std::string answer_text(const AnswerSide& side) {

@@ -35,7 +35,7 @@ std::string runs_text(std::span<const ListedRun> runs) {
     const std::optional<RunRecord>& record = run.record;
     table.rows.push_back({run.folder.filename().string(), suite_name(run), kind_name(run), state_name(run),
                           record ? record->model.name : "-", record ? record->settings.device : "-",
-                          record ? record->settings.dtype : "-"});
+                          record ? precision_of(record->settings) : "-"});
     notes += unreadable_note(run.error);
   }
   return to_terminal(table) + notes;
@@ -65,6 +65,7 @@ Json run_to_json(const ListedRun& run) {
     json["label"] = record->label;
     json["device"] = record->settings.device;
     json["dtype"] = record->settings.dtype;
+    json["quantize"] = record->settings.quantize;
     json["methods"] = record->settings.methods;
     json["started_at"] = record->sittings.front().started_at;
   }

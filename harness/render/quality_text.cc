@@ -114,8 +114,9 @@ Cells normalisation_cells(const ScoreQuality& scores) {
           changes(scores.per_byte)};
 }
 
-std::string coverage_text(const std::string& method, const std::vector<CoveragePoint>& points) {
-  Grid table{{{"kept", true}, {"confidence from", true}, {"accuracy", true}}};
+std::string coverage_text(const std::string& method, const std::string& ranked_by,
+                          const std::vector<CoveragePoint>& points) {
+  Grid table{{{"kept", true}, {ranked_by + " from", true}, {"accuracy", true}}};
   double last = 0;
   for (const CoveragePoint& point : points) {
     if (point.coverage == last) continue;  // a tie spans several levels
@@ -132,15 +133,27 @@ std::string method_text(const MethodQuality& method) {
                                      "temperature", "fitted ECE", "fitted Brier"};
   static const Cells kNormalisation = {"per token", "changed", "per byte", "changed"};
   std::string out = accuracy_text(method) + confusions_text(method);
+  const auto exact =
+      std::ranges::find_if(method.fields, [](const FieldQuality& field) { return field.scores.has_value(); });
+  if (exact != method.fields.end()) {
+    out +=
+        scores_table(method, "calibration (allowed and margin are medians; fitted figures are out of fold)",
+                     kCalibration, calibration_cells);
+  }
   const std::optional<ScoreQuality>& scores = method.overall.scores;
-  if (!scores) return out;
-  out += scores_table(method, "calibration (allowed and margin are medians; fitted figures are out of fold)",
-                      kCalibration, calibration_cells);
-  out += coverage_text(method.method, scores->calibration.coverage);
+  if (scores) out += coverage_text(method.method, "confidence", scores->calibration.coverage);
+  if (const std::optional<BoundedScores>& bounded = method.overall.bounded_scores) {
+    out += coverage_text(method.method, "least confidence", bounded->coverage) +
+           fmt::format(
+               "some scores are bounds: the median confidence is at least {}, and their calibration needs "
+               "constrained\n",
+               format_percent(bounded->median_least_confidence));
+  }
+  if (exact == method.fields.end()) return out;
   out += scores_table(method,
                       "accuracy with scores divided by length, a diagnostic (+ made right, - made wrong)",
                       kNormalisation, normalisation_cells);
-  if (!scores->per_token) out += "per token is unavailable: these rows hold no token counts\n";
+  if (scores && !scores->per_token) out += "per token is unavailable: these rows hold no token counts\n";
   return out;
 }
 

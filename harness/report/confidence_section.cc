@@ -16,6 +16,12 @@ struct Scorer {
   const ScoreQuality* scores;
 };
 
+// A method that ranks its answers, by their probability or by a lower bound on it.
+struct Ranker {
+  const Contender* contender;
+  const std::vector<CoveragePoint>* coverage;
+};
+
 Chart reliability_diagram(const std::vector<Scorer>& scorers) {
   std::vector<PlotSeries> series = {{.line = {{0, 0}, {1, 1}}}};
   for (const auto& [contender, scores] : scorers) {
@@ -36,11 +42,11 @@ Chart reliability_diagram(const std::vector<Scorer>& scorers) {
       Axis::percent(), Axis::percent(), series);
 }
 
-Chart coverage_curve(const std::vector<Scorer>& scorers) {
+Chart coverage_curve(const std::vector<Ranker>& rankers) {
   std::vector<PlotSeries> series;
-  for (const auto& [contender, scores] : scorers) {
+  for (const auto& [contender, coverage] : rankers) {
     PlotSeries item{.label = contender->name, .colour = colour_of(contender->figures.method)};
-    for (const CoveragePoint& point : scores->calibration.coverage) {
+    for (const CoveragePoint& point : *coverage) {
       item.line.push_back({point.coverage, point.accuracy});
     }
     item.dots = item.line;
@@ -83,7 +89,7 @@ PageTable calibration_table(const Study& study, const std::vector<Scorer>& score
   return without_empty_columns(std::move(table));
 }
 
-PageGroup figures_behind(const std::string& name, const Calibration& calibration) {
+PageTable bins_table(const Calibration& calibration) {
   PageTable bins{.title = "Bins of the reliability diagram",
                  .columns = {{"Probability"}, {"Fields", true}, {"Mean probability", true}, {"Right", true}}};
   for (const ReliabilityBin& bin : calibration.raw.bins) {
@@ -93,15 +99,19 @@ PageGroup figures_behind(const std::string& name, const Calibration& calibration
          count_cell(bin.count), figure_cell(bin.confidence, format_percent),
          figure_cell(bin.accuracy, format_percent)});
   }
+  return bins;
+}
+
+PageTable thresholds_table(const std::vector<CoveragePoint>& points) {
   PageTable coverage{
       .title = "Thresholds",
       .columns = {{"Least probability accepted", true}, {"Share kept", true}, {"Right", true}}};
-  for (const CoveragePoint& point : calibration.coverage) {
+  for (const CoveragePoint& point : points) {
     coverage.rows.push_back({figure_cell(point.threshold, format_percent),
                              figure_cell(point.coverage, format_percent),
                              figure_cell(point.accuracy, format_percent)});
   }
-  return {"Bins and thresholds of " + name, true, {std::move(bins), std::move(coverage)}};
+  return coverage;
 }
 
 }  // namespace
@@ -109,17 +119,34 @@ PageGroup figures_behind(const std::string& name, const Calibration& calibration
 PageSection confidence_section(const Study& study) {
   PageSection section{"confidence", "Confidence"};
   std::vector<Scorer> scorers;
+  std::vector<Ranker> rankers;
   for (const Contender& contender : study.contenders) {
-    if (contender.quality && contender.quality->overall.scores) {
-      scorers.push_back({&contender, &*contender.quality->overall.scores});
+    if (!contender.quality) continue;
+    if (const std::optional<ScoreQuality>& scores = contender.quality->overall.scores) {
+      scorers.push_back({&contender, &*scores});
+      rankers.push_back({&contender, &scores->calibration.coverage});
+      section.groups.push_back(
+          {"Bins and thresholds of " + contender.name,
+           true,
+           {bins_table(scores->calibration), thresholds_table(scores->calibration.coverage)}});
+    } else if (const std::optional<BoundedScores>& bounded = contender.quality->overall.bounded_scores) {
+      rankers.push_back({&contender, &bounded->coverage});
+      PageTable thresholds = thresholds_table(bounded->coverage);
+      thresholds.caption = fmt::format(
+          "Some scores are only bounds, so a probability here is the least that it can be, and says nothing "
+          "of "
+          "calibration. The median is {}.",
+          format_percent(bounded->median_least_confidence));
+      section.groups.push_back({"Thresholds of " + contender.name, true, {std::move(thresholds)}});
     }
   }
-  if (scorers.empty()) return section;
-  section.groups.push_back({.blocks = {std::vector{reliability_diagram(scorers), coverage_curve(scorers)},
-                                       calibration_table(study, scorers)}});
-  for (const auto& [contender, scores] : scorers) {
-    section.groups.push_back(figures_behind(contender->name, scores->calibration));
+  if (rankers.empty()) return section;
+  PageGroup overview{.blocks = {std::vector{coverage_curve(rankers)}}};
+  if (!scorers.empty()) {
+    overview.blocks = {std::vector{reliability_diagram(scorers), coverage_curve(rankers)},
+                       calibration_table(study, scorers)};
   }
+  section.groups.insert(section.groups.begin(), std::move(overview));
   return section;
 }
 

@@ -26,7 +26,7 @@ std::vector<std::string> short_names(std::span<const AuditedRun> runs) {
       [](const RunRecord& record) { return record.suite.name; },
       [](const RunRecord& record) { return std::string(split(record.model.name, '/').back()); },
       [](const RunRecord& record) { return record.label; },
-      [](const RunRecord& record) { return record.settings.dtype; },
+      [](const RunRecord& record) { return precision_of(record.settings); },
       [](const RunRecord& record) { return record.settings.candidate_encoding; },
       [](const RunRecord& record) {
         return std::string(record.settings.prefix_cache ? "prefix cache" : "no prefix cache");

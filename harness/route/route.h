@@ -1,6 +1,7 @@
 // Where a request goes: the system under test.
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -26,6 +27,10 @@ struct RouteNeeds {
   int concurrency = 1;
   std::vector<std::string> dispensable_methods;  // of `methods`, those that the run can do without
   std::function<std::string()> public_text;      // the suite's: what stands there is no secret of the route
+
+  bool can_do_without(const std::string& method) const {
+    return std::ranges::count(dispensable_methods, method) > 0;
+  }
 };
 
 // What a started route says of itself.
@@ -68,6 +73,7 @@ struct Outcome {
   TokenIds tokens;  // from generate
   std::string finish_reason;
   std::vector<double> log_likelihoods;  // from score, one for each candidate
+  std::vector<std::size_t> bounds;      // those of them that are only upper bounds
   std::optional<std::string> text;      // what was generated, from a server that returns no ids
   std::optional<ServerExchange> server;
 };

@@ -49,11 +49,17 @@ class SchemaJudge {
  public:
   explicit SchemaJudge(const Json& schema) : whole_(validator_for(schema)) {
     if (!whole_) return;
-    fields_ = unless_refused([&] { return scorable_fields(schema); });
-    if (!fields_) members_ = validator_for(rules_for_members(schema));
+    fields_ = unless_refused([&] { return flat_fields(schema); });
+    if (fields_) return;
+    members_ = validator_for(rules_for_members(schema));
+    for (const Field& field :
+         unless_refused([&] { return scorable_fields(schema); }).value_or(std::vector<Field>())) {
+      if (field.path.size() > 1) nested_names_.insert(field.name);
+    }
   }
 
   bool offers(const std::string& name, const Json& value) const {
+    if (nested_names_.contains(name)) return false;
     if (!fields_) return !members_ || members_->accepts(dump_compact(Json::object({{name, value}})));
     const auto field = std::ranges::find(*fields_, name, &Field::name);
     return field != fields_->end() &&
@@ -66,6 +72,7 @@ class SchemaJudge {
   std::optional<SchemaValidator> whole_;
   std::optional<std::vector<Field>> fields_;  // if it is a list of closed questions
   std::optional<SchemaValidator> members_;    // otherwise
+  std::set<std::string> nested_names_;        // as in "parcel.size", which is no key of an answer
 };
 
 }  // namespace

@@ -19,17 +19,25 @@ struct MethodSpec {
   bool needs_labelled_rows = false;  // to learn from: the suite's examples
   bool needs_runner = false;         // no server's API can do it
   bool under_grammar = false;        // its tokens are held to the schema
+  bool gives_bounds = false;         // some of its scores may be only upper bounds
+  bool is_dispensable = false;       // a suite that lists it still runs on a route that lacks it
 };
 
 inline constexpr std::string_view kBaseline = "baseline";
 inline constexpr std::string_view kConstrained = "constrained";
 inline constexpr std::string_view kGrammar = "grammar";
+inline constexpr std::string_view kSearch = "search";
 
 inline constexpr auto kMethods = std::to_array<MethodSpec>({
     {.name = kBaseline},
     {.name = kConstrained, .evidence = Evidence::kScores},
     {.name = "forked", .evidence = Evidence::kScores, .needs_runner = true},
-    {.name = kGrammar, .under_grammar = true},
+    {.name = kGrammar, .under_grammar = true, .is_dispensable = true},
+    {.name = kSearch,
+     .evidence = Evidence::kScores,
+     .needs_runner = true,
+     .gives_bounds = true,
+     .is_dispensable = true},
 });
 
 // A name that only a damaged row can hold is taken for a method that generates.

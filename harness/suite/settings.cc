@@ -134,6 +134,9 @@ void from_json(const Json& json, RunSettings& settings) {
   for (const auto& [spec, value] : list_settings(settings)) {
     if (spec.since_version == 1 && !to_runner.contains(spec.key)) std::ignore = json.at(spec.key);
   }
+  // An older run on a server knew no more of a later setting than of its dtype.
+  if (json.value("dtype", Json()) == Json(kUnknownSetting))
+    take_execution(settings, execution_on_a_server({}));
   take_keys(settings, json);
   json.at("concurrency").get_to(settings.concurrency);
 }

@@ -20,6 +20,7 @@
 namespace assay {
 
 inline constexpr std::array<std::string_view, 3> kDtypes = {"float32", "bfloat16", "float16"};
+inline constexpr std::array<std::string_view, 2> kQuantizations = {"none", "int8"};
 inline constexpr std::array<std::string_view, 2> kAttentions = {"eager", "sdpa"};
 inline constexpr std::array<std::string_view, 2> kKernels = {"tuned", "reference"};
 inline constexpr std::array<std::string_view, 2> kCandidateEncodings = {"joint", "split"};
@@ -34,6 +35,7 @@ struct SettingsOf {
   Value<std::string> model;
   Value<std::string> device;
   Value<std::string> dtype;
+  Value<std::string> quantize;
   Value<std::string> attention;
   Value<std::string> kernels;
   Value<int> threads;
@@ -92,6 +94,10 @@ void for_each_setting(const Visit& visit, AnySettings&... each) {
        .help = "Default: float32 on a CPU, bfloat16 on CUDA, float16 on MPS",
        .allowed = kDtypes, .words = "{}", .server_chooses = true, .in_final_key = true},
       each.dtype...);
+  row({.key = "quantize", .fallback = runner.quantize, .help = "int8 quantises the weights on loading, on a CPU",
+       .allowed = kQuantizations, .words = "{} weights", .server_chooses = true, .in_final_key = true,
+       .since_version = 2},
+      each.quantize...);
   row({.key = "attention", .fallback = runner.attention, .help = "Default: sdpa",
        .allowed = kAttentions, .words = "{}", .server_chooses = true, .in_final_key = true},
       each.attention...);
@@ -145,7 +151,11 @@ struct SettingValue {
   SettingSpec spec;
   Json value;
 
-  bool is_shown() const { return !spec.words.empty() && (spec.since_version == 1 || value != spec.fallback); }
+  // A later setting stays out of sight until a run uses it, so that what older runs give keeps its bytes.
+  bool is_idle() const {
+    return spec.since_version > 1 && (value == spec.fallback || value == Json(kUnknownSetting));
+  }
+  bool is_shown() const { return !spec.words.empty() && !is_idle(); }
 };
 
 // In the order in which they are shown and sorted by: the table's, with the switches last.
@@ -162,5 +172,10 @@ void take_execution(RunSettings& settings, const Execution& made);
 // What is known of a server that was asked for this, and the keys in which it was asked in vain.
 Execution execution_on_a_server(const Execution& asked);
 std::vector<std::string_view> unheeded_by_a_server(const Execution& asked);
+
+// The dtype, or what the weights were quantised to.
+inline std::string precision_of(const RunSettings& settings) {
+  return settings.quantize == "none" ? settings.dtype : settings.quantize;
+}
 
 }  // namespace assay

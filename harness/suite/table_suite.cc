@@ -173,7 +173,7 @@ SuiteDraft draft_suite(const DraftOptions& options) {
                  {"name", name},
                  {"cases", path_from_suite(options)},
                  {"table", reading},
-                 {"methods", Suite().methods()},
+                 {"methods", Json::array({kBaseline, kConstrained, kGrammar, kSearch})},
                  {"warmups", 2},
                  {"warmup_scope", "run"},
                  {"repeats", draft.cases < kCasesForOneRepeat ? 3 : 1},

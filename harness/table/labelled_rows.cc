@@ -30,7 +30,7 @@ std::vector<LabelColumn> label_columns(const Json& schema) {
   validate_schema(schema);
   std::vector<LabelColumn> columns;
   try {
-    for (Field& field : scorable_fields(schema)) columns.push_back({std::move(field)});
+    for (Field& field : flat_fields(schema)) columns.push_back({std::move(field)});
   } catch (const InputError&) {
     if (!schema.contains("properties")) return columns;
     for (const auto& [name, property] : schema["properties"].items()) {

@@ -10,7 +10,31 @@
 namespace assay {
 namespace {
 
-std::string member_start(const Field& field) { return "  " + dump_compact(field.name) + ": "; }
+std::string indent(std::size_t depth) { return std::string(2 * depth, ' '); }
+
+// A nested field is the first member of each object around it.
+std::string member_start(const Field& field) {
+  std::string text;
+  for (std::size_t depth = 1; depth <= field.path.size(); ++depth) {
+    text += (depth > 1 ? "{\n" : "") + indent(depth) + dump_compact(field.path[depth - 1]) + ": ";
+  }
+  return text;
+}
+
+// An object is only opened: its members are fields of their own.
+std::string spelling_of(const Json& value) { return value.is_object() ? "{" : dump_compact(value); }
+
+// What follows the value of the first of `fields` in a whole answer: another member, or its object's end.
+std::string tail_of(std::span<const Field> fields) {
+  const std::vector<std::string>& path = fields.front().path;
+  const auto shared_keys = [&](const Field& other) {
+    return static_cast<std::size_t>(std::ranges::mismatch(path, other.path).in1 - path.begin());
+  };
+  const auto next =
+      std::ranges::find_if(fields, [&](const Field& other) { return shared_keys(other) < path.size(); });
+  const bool has_sibling = next != fields.end() && shared_keys(*next) + 1 == path.size();
+  return has_sibling ? ",\n" + indent(path.size()) + '"' : '\n' + indent(path.size() - 1) + '}';
+}
 
 Candidate checked(Candidate candidate, std::string_view text) {
   if (candidate.value.empty()) {
@@ -25,12 +49,12 @@ std::vector<Candidate> encode_joint(const Tokenizer& tokenizer, std::span<const 
   std::vector<TextRange> scored;
   for (const Field& field : fields) {
     const std::string start = member_start(field);
-    const std::string_view tail = &field == &fields.back() ? "\n}" : ",\n  \"";
+    const std::string tail = tail_of(fields.subspan(&field - fields.data()));
     for (const Json& value : field.values) {
-      std::string& member = members.emplace_back(start + dump_compact(value));
+      std::string& member = members.emplace_back(start + spelling_of(value));
       // Only the next character tells 1 from 10.
       scored.push_back({start.size(), member.size() + (value.is_number() ? 1 : 0)});
-      member += tail;
+      member += value.is_object() ? '\n' + indent(field.path.size() + 1) + '"' : tail;
     }
   }
 
@@ -52,7 +76,7 @@ std::vector<Candidate> encode_split(const Tokenizer& tokenizer, std::span<const 
   std::vector<std::string> texts;
   for (const Field& field : fields) {
     texts.push_back(member_start(field));
-    for (const Json& value : field.values) texts.push_back(dump_compact(value) + "\n");
+    for (const Json& value : field.values) texts.push_back(spelling_of(value) + "\n");
   }
 
   const std::vector<std::vector<Token>> encoded = tokenizer.encode_continuations(texts);

@@ -1,6 +1,7 @@
 // A schema as a list of closed questions, which is what the scoring methods can answer.
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -9,12 +10,21 @@
 namespace assay {
 
 struct Field {
-  std::string name;
-  std::vector<Json> values;  // never empty; true before false, integers ascending, enums as listed
+  std::string name;  // its key; inside objects, theirs come first, with dots between
+  // Never empty; true before false, integers ascending, enums as listed. An object that may be null has {}
+  // and null, and its own fields come next.
+  std::vector<Json> values;
+  std::vector<std::string> path = {name};  // the keys that lead to it, its own the last
 };
 
 // The fields of a valid schema, in its order. Any choice of one value for each satisfies the schema.
 // Throws an InputError with the word "unsupported" and the JSON path if the schema allows no such list.
 std::vector<Field> scorable_fields(const Json& schema);
+
+// The same, but a nested object is unsupported.
+std::vector<Field> flat_fields(const Json& schema);
+
+// The answer that gives each field the value beside it, indented by two spaces a level.
+std::string answer_with(std::span<const Field> fields, std::span<const Json* const> values);
 
 }  // namespace assay

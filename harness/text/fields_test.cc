@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -25,15 +26,16 @@ std::string describe(const std::string& schema_text) {
   try {
     const std::vector<Field> fields = scorable_fields(schema);
     const SchemaValidator validator(schema);
-    Json answer;
-    for (const Field& field : fields) answer[field.name] = field.values.at(0);
+    std::vector<const Json*> chosen(fields.size());
+    std::ranges::transform(fields, chosen.begin(), [](const Field& field) { return &field.values.at(0); });
     std::string description;
-    for (const Field& field : fields) {
-      description += field.name + dump_compact(field.values);
-      for (const Json& value : field.values) {
-        answer[field.name] = value;
-        EXPECT_TRUE(validator.accepts(dump_compact(answer))) << answer;
+    for (std::size_t index = 0; index < fields.size(); ++index) {
+      description += fields[index].name + dump_compact(fields[index].values);
+      for (const Json& value : fields[index].values) {
+        chosen[index] = &value;
+        EXPECT_TRUE(validator.accepts(answer_with(fields, chosen))) << answer_with(fields, chosen);
       }
+      chosen[index] = fields[index].values.data();
     }
     return description;
   } catch (const InputError& error) {
@@ -74,6 +76,55 @@ TEST(Fields, AZodExportIsRead) {
         "properties": {"a": {"type": ["boolean", "null"]}, "b": {"$ref": "#/definitions/T/properties/a"},
           "c": {"anyOf": [{"type": "number", "const": 1}, {"type": "string", "const": "z"}]}}}}})"),
             R"(a[true,false,null]b[true,false,null]c[1,"z"])");
+}
+
+TEST(Fields, OptionalPropertiesAndThoseWithADefaultAreAllAnswered) {
+  EXPECT_EQ(describe(R"({"type": "object", "properties": {"a": {"type": "boolean", "default": false},
+                         "b": {"anyOf": [{"enum": ["x"]}, {"type": "null"}], "default": null}}})"),
+            R"(a[true,false]b["x",null])");
+}
+
+TEST(Fields, ANestedObjectGivesAFieldForEachLeaf) {
+  const std::string inner = R"({"type": "object", "properties": {"a": {"type": "boolean"},
+                                "b": {"properties": {"c": {"enum": [1, 2]}}}}, "required": ["b"]})";
+  const std::string leaves = "x.a[true,false]x.b.c[1,2]";
+  const std::string definitions = R"({"In": )" + inner + "}";
+  EXPECT_EQ(property(inner), leaves);
+  EXPECT_EQ(property(R"({"$ref": "#/$defs/In", "description": "d"})", definitions), leaves);
+  EXPECT_EQ(property(R"({"allOf": [{"$ref": "#/$defs/In"}], "default": {}})", definitions), leaves);
+  EXPECT_EQ(
+      property(R"({"anyOf": [{"$ref": "#/$defs/In"}, {"type": "null"}], "default": null})", definitions),
+      "x[{},null]" + leaves);
+  EXPECT_EQ(property(R"({"type": ["object", "null"], "properties": {"a": {"const": 1}}})"),
+            "x[{},null]x.a[1]");
+}
+
+TEST(Fields, ANestedObjectThatIsOpenEndlessOrAmbiguousIsUnsupported) {
+  EXPECT_THAT(property(R"({"properties": {"a": {"type": "string"}}})"),
+              unsupported_at("#/properties/x/properties/a"));
+  EXPECT_THAT(property(R"({"properties": {"a": {"const": 1}}, "maxProperties": 0})"),
+              unsupported_at("#/properties/x/maxProperties"));
+  EXPECT_THAT(
+      property(R"({"$ref": "#/$defs/n"})", R"({"n": {"properties": {"next": {"$ref": "#/$defs/n"}}}})"),
+      HasSubstr("holds itself"));
+  EXPECT_THAT(describe(R"({"properties": {"a.b": {"const": 1}, "a": {"properties": {"b": {"const": 2}}}}})"),
+              HasSubstr(R"(two fields would be called "a.b")"));
+}
+
+TEST(Fields, TheLimitOnFieldsCountsThoseOfAllObjects) {
+  Json object = Json::object();
+  for (int index = 0; index < 6000; ++index) object["properties"][std::to_string(index)] = {{"const", 1}};
+  object["properties"]["0"] = Json(object);
+  EXPECT_THAT(describe(object.dump()), HasSubstr("12000 fields"));
+}
+
+TEST(Fields, ObjectsThatDoubleAtEachLevelAreRefused) {
+  Json definitions = {{"30", {{"const", 1}}}};
+  for (int level = 0; level < 30; ++level) {
+    const Json next = {{"$ref", fmt::format("#/$defs/{}", level + 1)}};
+    definitions[std::to_string(level)]["properties"] = {{"a", next}, {"b", next}};
+  }
+  EXPECT_THAT(property(R"({"$ref": "#/$defs/0"})", definitions.dump()), HasSubstr("the limit is 10000"));
 }
 
 TEST(Fields, AnEscapedReferenceIsFollowed) {
@@ -165,7 +216,7 @@ TEST(Fields, AnObjectThatIsNotAListOfClosedQuestionsIsUnsupported) {
     return describe(fmt::format(R"({{"properties": {{"a": {{"type": "boolean"}}}}, {}}})", rest));
   };
   EXPECT_EQ(with(R"("required": ["a"], "x-note": 1)"), "a[true,false]");
-  EXPECT_THAT(with(R"("required": [])"), AllOf(unsupported_at("#/properties/a"), HasSubstr("optional")));
+  EXPECT_EQ(with(R"("required": [])"), "a[true,false]");
   EXPECT_THAT(with(R"("required": ["a", "b"])"), unsupported_at("#/required"));
   EXPECT_THAT(with(R"("required": ["a"], "allOf": [{}])"), unsupported_at("#/allOf"));
   EXPECT_THAT(with(R"("required": ["a"], "maxProperties": 0)"), unsupported_at("#/maxProperties"));

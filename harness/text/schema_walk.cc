@@ -72,8 +72,7 @@ std::optional<SchemaNode> SchemaNode::find(const std::string& key) const {
 }
 
 void SchemaNode::refuse(std::string_view reason) const {
-  throw InputError("the schema is unsupported at {} for scoring: {}. The baseline method can run it as it is",
-                   path, reason);
+  throw InputError("the schema is unsupported at {} for scoring: {}", path, reason);
 }
 
 bool restricts_instances(std::string_view keyword) {

@@ -113,6 +113,16 @@ TEST(Candidates, ANumberTakesTheNextCharacterWhichDependsOnItsPlace) {
                           Candidate{ids("  \"b\": "), ids("1\n")}, Candidate{ids("  \"b\": "), ids("null")}));
 }
 
+TEST(Candidates, ANestedFieldOpensItsObjectsAndIsIndented) {
+  const std::vector<Field> fields = {
+      {"a", {Json::object(), nullptr}}, {"a.b", {1}, {"a", "b"}}, {"a.c", {2}, {"a", "c"}}, {"d", {3}}};
+  EXPECT_THAT(joint(TinyTokenizer::byte_level(), fields),
+              ElementsAre(Candidate{ids("  \"a\": "), ids("{")}, Candidate{ids("  \"a\": "), ids("null")},
+                          Candidate{ids("  \"a\": {\n    \"b\": "), ids("1,")},
+                          Candidate{ids("  \"a\": {\n    \"c\": "), ids("2\n")},
+                          Candidate{ids("  \"d\": "), ids("3\n")}));
+}
+
 TEST(Candidates, ATokenAcrossTheValueAndItsTailIsKept) {
   TinyTokenizer tiny = TinyTokenizer::byte_level();
   const TokenId closing = tiny.add_word("\",");

@@ -44,16 +44,16 @@ set_source_files_properties(kernels/cpu/rows.cc models/cpu_layers.cc PROPERTIES 
 # What needs no LibTorch is built without its headers, which is several times faster.
 assay_library(assay_runner_plain
             media/media_config.cc media/placeholders.cc media/sampling.cc
-            methods/token_tree.cc
+            methods/frontier.cc methods/token_tree.cc
             models/architecture.cc models/config.cc models/cpu_rows.cc models/gemma3.cc models/gemma4.cc
             models/layer_types.cc models/lfm2.cc models/llama.cc models/pass.cc models/qwen3.cc
             models/safetensors.cc)
 target_link_libraries(assay_runner_plain PUBLIC assay_protocol assay_kernels)
 
-add_library(assay_runner STATIC devices.cc runner.cc kernels/linear.cc kernels/operators.cc
+add_library(assay_runner STATIC devices.cc runner.cc kernels/operators.cc
             media/media_encoder.cc media/preprocess.cc media/projections.cc
             methods/baseline.cc methods/device_checks.cc methods/prefix_cache.cc methods/scoring.cc
-            methods/grammar.cc methods/trace.cc
+            methods/grammar.cc methods/search.cc methods/tally.cc methods/trace.cc
             models/cache.cc models/cpu_layers.cc models/cpu_stack.cc models/decoder.cc models/layers.cc
             models/portable_stack.cc models/shared_tensors.cc models/weights.cc)
 target_link_libraries(assay_runner PRIVATE assay_aten assay_text PUBLIC assay_runner_plain)

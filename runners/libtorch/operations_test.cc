@@ -81,7 +81,7 @@ INSTANTIATE_TEST_SUITE_P(All, Trace, testing::Values("llama", "lfm2", "gemma4", 
 TEST(Tracing, LowerIdComesFirstOnATie) {
   const Fixture fixture("llama");
   const std::vector<TokenLogit> all =
-      Loaded(fixture, {.dtype = "bfloat16"}).trace({{1, 5}}, 1, 384).at(0).best;
+      Loaded(fixture, {.dtype = "bfloat16", .kernels = "reference"}).trace({{1, 5}}, 1, 384).at(0).best;
   int ties = 0;
   for (std::size_t index = 1; index < all.size(); ++index) {
     if (all[index - 1].logit != all[index].logit) continue;

@@ -4,7 +4,9 @@
 #include <cmath>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
+#include <numeric>
 #include <optional>
 #include <span>
 #include <string>
@@ -25,6 +27,7 @@
 #include "runners/libtorch/methods/grammar.h"
 #include "runners/libtorch/methods/prefix_cache.h"
 #include "runners/libtorch/methods/scoring.h"
+#include "runners/libtorch/methods/search.h"
 #include "runners/libtorch/methods/trace.h"
 #include "runners/libtorch/models/decoder.h"
 #include "runners/libtorch/models/input.h"
@@ -57,9 +60,13 @@ DecoderOptions decoder_options(const Execution& execution, at::Device device) {
   options.attention =
       choose<AttentionKernel>("attention", execution.attention,
                               {{"eager", AttentionKernel::kEager}, {"sdpa", AttentionKernel::kSdpa}});
-  options.matrices = choose<MatrixKernel>(
-      "kernels", execution.kernels,
-      {{"tuned", tuned_matrix_kernel(device, options.dtype)}, {"reference", MatrixKernel::kPlain}});
+  options.tuned = choose<bool>("kernels", execution.kernels,
+                               {{"tuned", has_tuned_kernels(device)}, {"reference", false}});
+  options.is_int8 = choose<bool>("quantize", execution.quantize, {{"none", false}, {"int8", true}});
+  if (options.is_int8 && (!device.is_cpu() || options.dtype != at::kFloat)) {
+    throw InputError("int8 runs on a CPU, from float32, and this is {} in {}; leave out --device and --dtype",
+                     execution.device, execution.dtype);
+  }
   return options;
 }
 
@@ -107,6 +114,14 @@ void validate_candidates(std::span<const Candidate> candidates, const Architectu
     validate_ids(context, "a candidate", model);
     validate_ids(value, "a candidate", model);
   }
+}
+
+void validate_fields(std::span<const std::size_t> fields, std::size_t candidates) {
+  const auto is_possible = [&](std::size_t size) { return size > 0 && size <= candidates; };
+  if (std::ranges::all_of(fields, is_possible) && std::reduce(fields.begin(), fields.end()) == candidates)
+    return;
+  throw InputError(R"(search needs "fields": how many of the {} each field has, at least 1)",
+                   counted(candidates, "candidate"));
 }
 
 void validate_room(std::span<const Candidate> candidates, std::int64_t prompt_length,
@@ -171,7 +186,7 @@ Runner::Model& Runner::model() {
 
 HelloReply Runner::reply_to(const HelloRequest& /*request*/) {
   HelloReply reply{.runner = "libtorch",
-                   .methods = {"baseline", "constrained", "forked", "grammar"},
+                   .methods = {"baseline", "constrained", "forked", "grammar", "search"},
                    .inventory = take_inventory(),
                    .operations = {"expand", "trace", "memory"}};
   reply.devices = survey_devices(reply.inventory.hardware);
@@ -186,11 +201,13 @@ LoadReply Runner::reply_to(const LoadRequest& request) {
     throw InputError("threads must be from 0 to {}, not {}", kMostThreads, execution.threads);
   }
   const Hardware hardware = detect_hardware();
+  if (execution.device == "auto" && execution.quantize == "int8") execution.device = "cpu";
   const ChosenDevice chosen = choose_device(execution.device, hardware);
   execution.device = chosen.name;
   if (execution.dtype == "auto") execution.dtype = default_dtype(chosen.device);
   if (execution.threads == 0) execution.threads = std::max(1, hardware.usable_cores);
   const DecoderOptions options = decoder_options(execution, chosen.device);
+  if (!options.tuned) execution.kernels = "reference";
   reply.details = prepare_device(chosen.device, execution.threads);
   reply.warnings = chosen.warnings;
 
@@ -233,15 +250,23 @@ GenerateReply Runner::reply_to(const GenerateRequest& request) {
 
 ScoreReply Runner::reply_to(const ScoreRequest& request) {
   const Decoder& decoder = model().decoder;
-  const auto score = choose<decltype(&score_by_tree)>(
-      "scoring method", request.method, {{"constrained", score_by_tree}, {"forked", score_by_forking}});
+  const auto search = [&](const Decoder& with, const Cache& prefix, Pending pending,
+                          std::span<const Candidate> candidates) {
+    validate_fields(request.fields, candidates.size());
+    return score_by_search(with, prefix, pending, candidates, request.fields);
+  };
+  const auto score = choose<std::function<decltype(score_by_tree)>>(
+      "scoring method", request.method,
+      {{"constrained", score_by_tree}, {"forked", score_by_forking}, {"search", search}});
   validate_prompt(request.prompt, decoder.architecture());
   validate_candidates(request.candidates, decoder.architecture());
 
   ScoreReply reply;
   reply.inference_ms = model().timed(request.prompt, [&](const Cache& prefix, Pending pending) {
     validate_room(request.candidates, prefix.length() + std::ssize(pending.tokens), decoder.architecture());
-    reply.log_likelihoods = score(decoder, prefix, pending, request.candidates).log_likelihoods;
+    Scores scores = score(decoder, prefix, pending, request.candidates);
+    reply.log_likelihoods = std::move(scores.log_likelihoods);
+    reply.bounds = std::move(scores.bounds);
   });
   if (!std::ranges::all_of(reply.log_likelihoods, [](double value) { return std::isfinite(value); })) {
     throw EnvironmentError("a candidate's log-likelihood is not finite; try --dtype float32");

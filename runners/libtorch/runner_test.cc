@@ -13,6 +13,7 @@
 #include "harness/base/errors.h"
 #include "harness/base/files.h"
 #include "harness/base/strings.h"
+#include "harness/protocol/tolerance.h"
 #include "harness/provenance/inventory.h"
 #include "runners/libtorch/fixtures_test.h"
 #include "runners/libtorch/loaded_test.h"
@@ -67,6 +68,8 @@ TEST_P(HalfPrecision, ScoresStayWithinTheTypesToleranceOfFloat32) {
     const std::vector<double> scores = model.score("constrained", {expected.prompt}, fixture.candidates());
     EXPECT_THAT(scores, near(expected.scores, checks.back().tolerance));
     EXPECT_THAT(scores, testing::Not(near(expected.scores, 1e-4))) << "this ran in float32";
+    EXPECT_EQ(model.reply.execution.kernels, kernels);
+    EXPECT_EQ(model.reply.details.at("matrix_kernels").starts_with("Highway"), kernels == "tuned");
   }
 }
 
@@ -74,6 +77,25 @@ INSTANTIATE_TEST_SUITE_P(All, HalfPrecision,
                          Combine(Values("llama", "lfm2", "qwen3", "gemma3", "gemma4", "gemma4_variant"),
                                  Values("bfloat16", "float16"), Values("tuned", "reference")),
                          kJoinedName);
+
+class Int8 : public testing::TestWithParam<std::string> {};
+
+TEST_P(Int8, TheKernelsAgreeWithAtenOnTheRoundedWeights) {
+  const Fixture fixture(GetParam());
+  const ExpectedCase& expected = fixture.with_prompt_of(23);
+  Loaded tuned(fixture, {.quantize = "int8"});
+  Loaded oracle(fixture, {.kernels = "reference", .quantize = "int8"});
+  const std::vector<double> scores = oracle.score("constrained", {expected.prompt}, fixture.candidates());
+  EXPECT_THAT(scores, testing::Not(near(expected.scores))) << "nothing was quantised";
+  EXPECT_THAT(tuned.score("constrained", {expected.prompt}, fixture.candidates()),
+              near(scores, kInt8Tolerance));
+  EXPECT_EQ(tuned.generate({expected.prompt}).tokens, oracle.generate({expected.prompt}).tokens);
+  for (const DeviceCheck& check : tuned.check().checks) EXPECT_TRUE(check.passed) << check.name;
+  EXPECT_EQ(tuned.reply.details.at("weight_storage"), "int8");
+}
+
+INSTANTIATE_TEST_SUITE_P(All, Int8, Values("llama", "lfm2", "qwen3", "gemma3", "gemma4", "gemma4_variant"),
+                         [](const auto& each) { return each.param; });
 
 class KnownFault : public testing::TestWithParam<std::tuple<std::string, std::string>> {
  protected:
@@ -227,6 +249,9 @@ TEST(Request, MalformedOneIsRefusedAndTheRunnerGoesOn) {
   EXPECT_THAT([&] { model.score("forked", {{1}}, {{{}, {999}}}); }, throws<InputError>("id 999"));
   EXPECT_THAT([&] { model.score("forked", {{1}}, {{{3}, {}}}); }, throws<InputError>("no value tokens"));
   EXPECT_THAT([&] { model.score("grammar", {{1}}, {}); }, throws<InputError>("grammar"));
+  EXPECT_THAT([&] { model.score("search", {{1}}, {{{3}, {4}}}); },
+              throws<InputError>("\"fields\"", "1 candidate"));
+  EXPECT_THAT(model.score("search", {{1}}, {}), IsEmpty());
   EXPECT_THAT(model.score("constrained", {{1}}, {}), IsEmpty());
   EXPECT_THAT(model.score("forked", {{1}}, {}), IsEmpty());
   EXPECT_THAT([] { Runner().answer(CheckRequest{}); }, throws<InputError>("no model"));
@@ -256,12 +281,15 @@ TEST(Load, UnknownSettingIsRefused) {
   EXPECT_THAT([&] { Loaded(fixture, {.dtype = "float64"}); }, throws<InputError>("dtype", "float64"));
   EXPECT_THAT([&] { Loaded(fixture, {.attention = "flash"}); }, throws<InputError>("attention", "flash"));
   EXPECT_THAT([&] { Loaded(fixture, {.kernels = "fast"}); }, throws<InputError>("kernels", "fast"));
+  EXPECT_THAT([&] { Loaded(fixture, {.quantize = "int4"}); }, throws<InputError>("quantize", "int4"));
+  EXPECT_THAT([&] { Loaded(fixture, {.dtype = "float16", .quantize = "int8"}); },
+              throws<InputError>("int8", "float16"));
 }
 
 TEST(Devices, AbsentOneIsAnErrorAndNeverAFallBack) {
   const Fixture fixture("llama");
   const auto hello = std::get<HelloReply>(Runner().answer(HelloRequest{}));
-  EXPECT_THAT(hello.methods, ElementsAre("baseline", "constrained", "forked", "grammar"));
+  EXPECT_THAT(hello.methods, ElementsAre("baseline", "constrained", "forked", "grammar", "search"));
   ASSERT_GE(hello.devices.size(), 3U);
   EXPECT_TRUE(hello.devices.front().usable);
   for (const DeviceStatus& device : hello.devices) {

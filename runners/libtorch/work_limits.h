@@ -11,6 +11,7 @@ struct Limits {
   std::int64_t attention_rows = 256;  // queries in one attention call, which skips the keys after them
   std::int64_t logits = 6 << 20;      // values that come out of the head together
   std::int64_t fork_bytes = std::int64_t{512} << 20;  // copies of the cache that are alive together
+  std::int64_t step_rows = 8;  // a pass of this many costs little more than a pass of one
 
   // Masks grow with rows times keys, so passes shrink behind a long prompt.
   std::int64_t rows_behind(std::int64_t keys) const {
@@ -19,7 +20,10 @@ struct Limits {
 };
 
 // A GPU pays for each call and has bandwidth to spare.
-inline constexpr Limits kGpuLimits{
-    .pass_rows = 4096, .attention_rows = 4096, .logits = 64 << 20, .fork_bytes = std::int64_t{2} << 30};
+inline constexpr Limits kGpuLimits{.pass_rows = 4096,
+                                   .attention_rows = 4096,
+                                   .logits = 64 << 20,
+                                   .fork_bytes = std::int64_t{2} << 30,
+                                   .step_rows = 256};
 
 }  // namespace assay::libtorch

@@ -32,19 +32,20 @@ struct Script {
   std::string source = "0";  // stands for the hash of its source
   std::string cpu = "Fake CPU";
   MediaSupport media;
-  std::vector<std::string> methods = {"baseline", "constrained", "forked", "grammar"};
+  std::vector<std::string> methods = {"baseline", "constrained", "forked", "grammar", "search"};
   std::vector<std::string> operations = {"memory"};
-  std::string refuse_load_for;    // a method
-  std::string memory_fault;       // "die" or "error"
-  TokenIds grammar_tokens;        // what it generates under a grammar, if not `tokens`
-  std::size_t media_tokens = 10;  // that each item adds to its prompt
+  std::vector<std::size_t> bounds;  // the candidates that it marks under `search`
+  std::string refuse_load_for;      // a method
+  std::string memory_fault;         // "die" or "error"
+  TokenIds grammar_tokens;          // what it generates under a grammar, if not `tokens`
+  std::size_t media_tokens = 10;    // that each item adds to its prompt
   std::int64_t context_length = 4096;
   std::vector<std::vector<TraceStep>> traces;  // its replies to `trace`, in turn and round again
 };
 ASSAY_JSON_STRUCT_WITH_DEFAULTS(Script, tokens, finish_reason, prefer_last, inference_ms, slowdown_ms,
                                 sleep_ms, log, fault, fault_on, fault_from_prompt_length, fail_check, source,
                                 cpu, media, media_tokens, methods, operations, refuse_load_for, memory_fault,
-                                grammar_tokens, context_length, traces)
+                                grammar_tokens, context_length, traces, bounds)
 
 // Lowers every score, so that a test can see what arrived.
 std::size_t media_size(const Prompt& prompt) {
@@ -104,6 +105,7 @@ class FakeRunner {
           -static_cast<double>(script_.prefer_last ? request.candidates.size() - i : i + 1) -
           static_cast<double>(media_size(request.prompt)));
     }
+    if (!request.fields.empty()) reply.bounds = script_.bounds;
     return reply;
   }
 

@@ -51,7 +51,7 @@ Row draw_row(const Case& item, const std::string& method, const Grader& grader) 
   } else if (is_scoring(method)) {
     row.scores = {draw_scores("x", {Json(1), Json(2), Json(30)}),
                   draw_scores("y", {Json(true), Json(false)})};
-    row.text = answer_from_scores(row.scores);
+    row.text = answer_from_scores(row.scores, std::vector<Field>{{"x"}, {"y"}});
   } else {
     row.text = draw_from(kAnswers);
     row.tokens.emplace(row.text.begin(), row.text.end());

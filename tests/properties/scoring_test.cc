@@ -1,6 +1,7 @@
 // The token tree on the tiny checkpoints, against the model reading each candidate from nothing.
 #include "runners/libtorch/methods/scoring.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdint>
@@ -8,11 +9,13 @@
 #include <span>
 #include <string>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "harness/text/candidates.h"
 #include "runners/libtorch/devices.h"
 #include "runners/libtorch/fixtures_test.h"
+#include "runners/libtorch/methods/search.h"
 #include "tests/properties/property.h"
 
 namespace assay::libtorch {
@@ -35,7 +38,7 @@ Json draw_property() {
     return {{"type", "integer"}, {"minimum", least}, {"maximum", least + draw_between(0, 5)}};
   }
   std::set<std::string> words;
-  for (int count = draw_between(1, 6); count > 0; --count) words.insert(draw_word());
+  for (int count = draw_between(1, one_time_in(2) ? 6 : 60); count > 0; --count) words.insert(draw_word());
   Json values = words;
   if (one_time_in(3)) values.push_back(nullptr);
   return Json::object({{"enum", values}});
@@ -62,7 +65,8 @@ TokenIds draw_prompt(int vocabulary_size) {
 Limits draw_limits(std::int64_t vocabulary_size) {
   return {.pass_rows = one_time_in(4) ? draw_between(1, 200) : draw_between(1, 16),
           .attention_rows = draw_between(1, 24),
-          .logits = draw_between(1, 12) * vocabulary_size};
+          .logits = draw_between(1, 12) * vocabulary_size,
+          .step_rows = draw_between(0, 8)};
 }
 
 // One pass over the prompt and the whole candidate: no tree, no chunks, and nothing cached before it.
@@ -79,40 +83,87 @@ double uncached_score(const Decoder& decoder, TokenIds tokens, const Candidate& 
   return sum;
 }
 
+struct Question {
+  std::vector<Candidate> candidates;
+  std::vector<std::size_t> fields;
+  TokenIds prompt;
+  Decoder decoder;
+  Cache prefix;
+
+  Pending pending() const { return {std::span(prompt).subspan(prefix.length())}; }
+};
+
 // The parameters are a fixture and the kernels.
-class TreeScores : public testing::TestWithParam<std::tuple<std::string, std::string>> {};
+class TreeScores : public testing::TestWithParam<std::tuple<std::string, std::string>> {
+ protected:
+  TreeScores() { prepare_device(at::kCPU, 1); }
 
-TEST_P(TreeScores, EqualUncachedScoresForAnySchemaAndChunks) {
-  const c10::InferenceMode no_gradients;
-  prepare_device(at::kCPU, 1);
-  const Fixture fixture(std::get<0>(GetParam()));
-  const MatrixKernel matrices =
-      std::get<1>(GetParam()) == "tuned" ? tuned_matrix_kernel(at::kCPU, at::kFloat) : MatrixKernel::kPlain;
-  const Tokenizer tokenizer(fixture.path() / "tokenizer.json");
-  const Decoder oracle = Decoder::load(fixture.path(), {.attention = AttentionKernel::kEager});
-  const auto vocabulary_size = static_cast<int>(oracle.architecture().vocabulary_size);
-
-  check_property(20, [&] {
-    const std::vector<Candidate> candidates =
-        encode_candidates(tokenizer, scorable_fields(Json::parse(*rc::gen::exec(draw_schema))),
-                          draw_from(std::array{CandidateEncoding::kJoint, CandidateEncoding::kSplit}));
+  Question draw_question() const {
+    const auto vocabulary_size = static_cast<int>(oracle_.architecture().vocabulary_size);
+    const std::vector<Field> fields = scorable_fields(Json::parse(*rc::gen::exec(draw_schema)));
+    std::vector<std::size_t> sizes(fields.size());
+    std::ranges::transform(fields, sizes.begin(), [](const Field& field) { return field.values.size(); });
+    const auto encoding = draw_from(std::array{CandidateEncoding::kJoint, CandidateEncoding::kSplit});
     const TokenIds prompt = *rc::gen::exec([=] { return draw_prompt(vocabulary_size); });
     const Decoder decoder = Decoder::load(
-        fixture.path(), {.attention = draw_from(std::array{AttentionKernel::kEager, AttentionKernel::kSdpa}),
-                         .matrices = matrices,
-                         .limits = draw_limits(vocabulary_size)});
+        fixture_.path(), {.attention = draw_from(std::array{AttentionKernel::kEager, AttentionKernel::kSdpa}),
+                          .tuned = std::get<1>(GetParam()) == "tuned",
+                          .limits = draw_limits(vocabulary_size)});
     // What --prefix-cache would have kept.
     const int kept = one_time_in(2) ? draw_between(0, static_cast<int>(prompt.size()) - 1) : 0;
     Cache prefix = decoder.empty_cache(kept);
     if (kept > 0) decoder.extend({std::span(prompt).first(kept)}, prefix);
+    return {encode_candidates(tokenizer_, fields, encoding), sizes, prompt, decoder, std::move(prefix)};
+  }
 
+  const c10::InferenceMode no_gradients_;
+  const Fixture fixture_{std::get<0>(GetParam())};
+  const Tokenizer tokenizer_{fixture_.path() / "tokenizer.json"};
+  const Decoder oracle_ = Decoder::load(fixture_.path(), {.attention = AttentionKernel::kEager});
+};
+
+TEST_P(TreeScores, EqualUncachedScoresForAnySchemaAndChunks) {
+  check_property(20, [&] {
+    const Question asked = draw_question();
     const std::vector<double> scores =
-        score_by_tree(decoder, prefix, {std::span(prompt).subspan(kept)}, candidates).log_likelihoods;
-    RC_ASSERT(scores.size() == candidates.size());
+        score_by_tree(asked.decoder, asked.prefix, asked.pending(), asked.candidates).log_likelihoods;
+    RC_ASSERT(scores.size() == asked.candidates.size());
     for (std::size_t i = 0; i < scores.size(); ++i) {
-      RC_ASSERT(std::abs(scores[i] - uncached_score(oracle, prompt, candidates[i])) <= kTolerance);
+      RC_ASSERT(std::abs(scores[i] - uncached_score(oracle_, asked.prompt, asked.candidates[i])) <=
+                kTolerance);
     }
   });
+}
+
+TEST_P(TreeScores, AreFoundOrBoundedBySearchWithTheSameWinners) {
+  std::size_t bounds = 0;
+  check_property(30, [&] {
+    const Question asked = draw_question();
+    const std::vector<double> tree =
+        score_by_tree(asked.decoder, asked.prefix, asked.pending(), asked.candidates).log_likelihoods;
+    const Scores searched =
+        score_by_search(asked.decoder, asked.prefix, asked.pending(), asked.candidates, asked.fields);
+    const std::vector<double>& found = searched.log_likelihoods;
+    const auto is_bound = [&](std::size_t index) {
+      return std::ranges::binary_search(searched.bounds, index);
+    };
+    RC_ASSERT(found.size() == tree.size());
+    for (std::size_t i = 0; i < tree.size(); ++i) {
+      RC_ASSERT(found[i] >= tree[i] - kTolerance);
+      RC_ASSERT(is_bound(i) || found[i] <= tree[i] + kTolerance);
+    }
+    std::size_t first = 0;
+    for (const std::size_t size : asked.fields) {
+      const auto best_of = [&](std::span<const double> scores) -> std::size_t {
+        return std::ranges::max_element(scores.subspan(first, size)) - scores.begin();
+      };
+      RC_ASSERT(!is_bound(best_of(found)));
+      RC_ASSERT(tree[best_of(found)] >= tree[best_of(tree)] - kTolerance);
+      first += size;
+    }
+    bounds += searched.bounds.size();
+  });
+  EXPECT_GT(bounds, 100U) << "hardly anything was pruned";
 }
 
 INSTANTIATE_TEST_SUITE_P(All, TreeScores,

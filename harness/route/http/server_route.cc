@@ -31,17 +31,29 @@ TokenIds probe_ids(std::size_t count) {
   return ids;
 }
 
-void require_methods(const Dialect& dialect, const std::vector<std::string>& methods) {
+// Those that the run can do without; lacking any other is an InputError.
+std::vector<std::string> lacking_methods(const Dialect& dialect, const RouteNeeds& needs) {
   std::vector<std::string> possible = method_names();
   std::erase_if(possible, [&](const std::string& method) {
     return spec_of(method).needs_runner ||
            (is_scoring(method) && needs_model(method) && dialect.score == nullptr);
   });
-  for (const std::string& method : methods) {
+  std::vector<std::string> lacking;
+  for (const std::string& method : needs.methods) {
     if (std::ranges::count(possible, method) > 0) continue;
-    throw InputError("a {} route cannot do the method \"{}\"; choose {} with --methods", dialect.kind, method,
-                     in_words(possible, "or"));
+    if (!needs.can_do_without(method)) {
+      throw InputError("a {} route cannot do the method \"{}\"; choose {} with --methods", dialect.kind,
+                       method, in_words(possible, "or"));
+    }
+    lacking.push_back(method);
   }
+  return lacking;
+}
+
+void leave_out(const std::string& method, std::string_view reason, RouteFacts& facts) {
+  facts.methods_left_out.push_back(method);
+  facts.warnings.push_back(
+      fmt::format("the method \"{}\" is left out, since this server cannot do it: {}", method, reason));
 }
 
 std::optional<std::string> unheeded_settings(const Execution& asked) {
@@ -75,7 +87,7 @@ void add_exchange(ServerExchange& total, ServerExchange part) {
 
 RouteFacts ServerRoute::start(const RouteNeeds& needs) {
   stop();
-  require_methods(*dialect_, needs.methods);
+  const std::vector<std::string> lacking = lacking_methods(*dialect_, needs);
   client_.emplace(with_model_name(spec_.server.value(), needs.model_name),
                   RouteSecrets(spec_, needs.public_text), Seconds(spec_.timeout_s));
   const ServerSpec& server = client_->spec();
@@ -88,8 +100,8 @@ RouteFacts ServerRoute::start(const RouteNeeds& needs) {
   }
   const ServerIdentity identity = identify();
   const LoadedWeights loaded = server.weights ? ask_what_is_loaded(identity) : LoadedWeights();
-  if (const auto method = std::ranges::find_if(needs.methods, is_scoring); method != needs.methods.end()) {
-    require_scoring(*method);
+  for (const std::string& method : needs.methods) {
+    if (is_scoring(method) && std::ranges::count(lacking, method) == 0) require_scoring(method);
   }
 
   RouteFacts facts{.timed_by = "client",
@@ -100,6 +112,7 @@ RouteFacts ServerRoute::start(const RouteNeeds& needs) {
                    .weights = weights.status(loaded),
                    .details = identity.details};
   facts.details["served_model"] = served_model_;
+  for (const std::string& method : lacking) leave_out(method, "it needs a runner", facts);
   for (const std::string& method : needs.methods) {
     if (is_under_grammar(method)) require_grammar(method, needs, facts);
   }
@@ -173,13 +186,11 @@ void ServerRoute::require_scoring(const std::string& method) {
 void ServerRoute::require_grammar(const std::string& method, const RouteNeeds& needs, RouteFacts& facts) {
   const std::optional<std::string> fault = grammar_fault();
   if (!fault) return;
-  if (std::ranges::count(needs.dispensable_methods, method) == 0) {
+  if (!needs.can_do_without(method)) {
     throw InputError("this server cannot do the method \"{}\": {}; choose baseline with --methods", method,
                      *fault);
   }
-  facts.methods_left_out.push_back(method);
-  facts.warnings.push_back(
-      fmt::format("the method \"{}\" is left out, since this server cannot do it: {}", method, *fault));
+  leave_out(method, *fault, facts);
 }
 
 std::optional<std::string> ServerRoute::grammar_fault() {

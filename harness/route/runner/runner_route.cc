@@ -16,6 +16,7 @@
 #include "harness/route/remote/remote_command.h"
 #include "harness/route/remote/route_host.h"
 #include "harness/route/runner/runner_ending.h"
+#include "harness/suite/method.h"
 #include "harness/suite/shipped.h"
 
 namespace assay {
@@ -215,32 +216,32 @@ LoadReply RunnerRoute::load(const fs::path& model_folder, const Execution& execu
 LoadReply RunnerRoute::load_for(const RouteNeeds& needs, const HelloReply& hello,
                                 std::vector<std::string>& left_out) {
   std::vector<std::string> offered;
-  std::vector<std::string> required;
   for (const std::string& method : needs.methods) {
-    const bool is_offered = std::ranges::count(hello.methods, method) > 0;
-    if (is_offered) offered.push_back(method);
-    if (std::ranges::count(needs.dispensable_methods, method) > 0) continue;
-    if (!is_offered) {
+    if (std::ranges::count(hello.methods, method) > 0) {
+      offered.push_back(method);
+    } else if (!needs.can_do_without(method)) {
       throw InputError("the {} runner cannot do the method \"{}\"; choose from {} with --methods",
                        hello.runner, method, fmt::join(hello.methods, ", "));
     }
-    required.push_back(method);
   }
   LoadReply loaded;
   std::string refusal;
   try {
     loaded = load(needs.model_folder, needs.execution, offered);
   } catch (const InputError& error) {
-    if (offered == required) throw;
+    // Only a grammar asks more of a model than its weights.
+    const auto may_be_the_cause = [&](const std::string& method) {
+      return is_under_grammar(method) && needs.can_do_without(method);
+    };
+    if (std::erase_if(offered, may_be_the_cause) == 0) throw;
     refusal = fmt::format(": {}", error.what());
-    offered = required;
     loaded = load(needs.model_folder, needs.execution, offered);
   }
   for (const std::string& method : needs.dispensable_methods) {
     if (std::ranges::count(offered, method) > 0) continue;
     left_out.push_back(method);
     loaded.warnings.push_back(fmt::format("the method \"{}\" is left out, since the {} runner cannot do it{}",
-                                          method, hello.runner, refusal));
+                                          method, hello.runner, is_under_grammar(method) ? refusal : ""));
   }
   return loaded;
 }
@@ -252,6 +253,10 @@ RouteFacts RunnerRoute::start(const RouteNeeds& needs) {
   const HelloReply hello = greet();
   std::vector<std::string> left_out;
   LoadReply loaded = load_for(needs, hello, left_out);
+  if (loaded.execution.quantize != needs.execution.quantize) {
+    throw InputError("the {} runner cannot do --quantize {}; the libtorch runner can", hello.runner,
+                     needs.execution.quantize);
+  }
   for (std::string& warning : loaded.warnings) warning = secrets_.mask(warning);
   for (auto& [name, detail] : loaded.details) detail = secrets_.mask(detail);
   const Reply checked = set_up(CheckRequest{});
@@ -297,7 +302,13 @@ Outcome RunnerRoute::score(const ScoreRequest& request) {
     return nonsense(fmt::format("{} for {}", counted(reply.log_likelihoods.size(), "score"),
                                 counted(request.candidates.size(), "candidate")));
   }
-  return {.inference_ms = reply.inference_ms, .log_likelihoods = std::move(reply.log_likelihoods)};
+  if (std::ranges::any_of(reply.bounds,
+                          [&](std::size_t index) { return index >= request.candidates.size(); })) {
+    return nonsense("a bound for a candidate that there is not");
+  }
+  return {.inference_ms = reply.inference_ms,
+          .log_likelihoods = std::move(reply.log_likelihoods),
+          .bounds = std::move(reply.bounds)};
 }
 
 TokenIds RunnerRoute::expand(const Prompt& prompt) {

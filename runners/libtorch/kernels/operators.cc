@@ -4,6 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "runners/libtorch/kernels/cpu/packed_matrix.h"
+
 namespace assay::libtorch {
 
 at::Tensor index_tensor(std::span<const std::int64_t> indices, at::Device device) {
@@ -17,6 +19,17 @@ at::Tensor pick(const at::Tensor& tensor, std::int64_t dimension, const at::Tens
   by_dimension.resize(dimension);
   by_dimension.push_back(indices);
   return tensor.index(by_dimension);
+}
+
+at::Tensor rounded_to_int8(const at::Tensor& matrix) {
+  std::vector<at::Tensor> blocks = matrix.split(cpu::kInt8Block, 1);
+  for (at::Tensor& block : blocks) {
+    const at::Tensor least = block.abs().amax(1, /*keepdim=*/true).div(127);
+    // Rounded up to a bfloat16.
+    const at::Tensor scale = least.view(at::kInt).add(0xFFFF).bitwise_and(-0x10000).view(at::kFloat);
+    block = at::where(scale.eq(0), scale, block.div(scale).round().mul(scale));
+  }
+  return at::cat(blocks, 1);
 }
 
 at::Tensor rms_norm(const at::Tensor& input, const at::Tensor& weight, double epsilon) {

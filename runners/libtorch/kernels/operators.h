@@ -1,4 +1,4 @@
-// The decoder's arithmetic apart from its weight matrices, in portable ATen.
+// The decoder's arithmetic in portable ATen.
 #pragma once
 
 #include <cstdint>
@@ -14,6 +14,17 @@ at::Tensor index_tensor(std::span<const std::int64_t> indices, at::Device device
 
 // The slices of `tensor` along `dimension` that `indices` name. -1 is the last.
 at::Tensor pick(const at::Tensor& tensor, std::int64_t dimension, const at::Tensor& indices);
+
+struct Linear {
+  at::Tensor matrix;  // [outputs, inputs]
+  at::Tensor bias;    // may be undefined
+
+  // [..., inputs] to [..., outputs].
+  at::Tensor operator()(const at::Tensor& input) const { return at::linear(input, matrix, bias); }
+};
+
+// The float32 values that `--quantize int8` leaves of a float32 matrix.
+at::Tensor rounded_to_int8(const at::Tensor& matrix);
 
 // Over the last dimension, in float32 whatever the input's type. The weight is applied in its own type, and
 // may be undefined.

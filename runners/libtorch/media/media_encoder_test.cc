@@ -92,7 +92,7 @@ class Model {
   MediaConfig config() const { return read_media_config(folder_.path(), read_architecture(folder_.path())); }
 
   MediaEncoder encoder(at::TensorOptions options = at::kFloat) const {
-    Weights weights(folder_.path(), options, MatrixKernel::kPlain);
+    Weights weights(folder_.path(), options);
     return {folder_.path(), read_architecture(folder_.path()), weights};
   }
 

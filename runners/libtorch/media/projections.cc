@@ -29,7 +29,7 @@ std::int64_t patch_values(const VisionConfig& config) {
 
 Projection::Projection(Weights& weights, const std::string& module, std::int64_t inputs, std::int64_t outputs,
                        double epsilon)
-    : matrix_(weights.linear({{.name = module + ".embedding_projection", .outputs = outputs}}, inputs,
+    : matrix_(weights.joined({{.name = module + ".embedding_projection", .outputs = outputs}}, inputs,
                              /*bias=*/false)),
       ones_(at::ones({inputs}, weights.options())),
       epsilon_(epsilon) {}
@@ -52,7 +52,7 @@ at::Tensor PatchEmbedder::LayerNorm::operator()(const at::Tensor& input) const {
 PatchEmbedder::PatchEmbedder(Weights& weights, const VisionConfig& config, std::int64_t outputs)
     : module_(patch_module(weights)),
       patch_norm_(weights, module_ + ".patch_ln1", patch_values(config)),
-      dense_(weights.linear({{.name = module_ + ".patch_dense", .outputs = config.width}},
+      dense_(weights.joined({{.name = module_ + ".patch_dense", .outputs = config.width}},
                             patch_values(config),
                             /*bias=*/true)),
       dense_norm_(weights, module_ + ".patch_ln2", config.width),

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "runners/libtorch/aten.h"
-#include "runners/libtorch/kernels/linear.h"
+#include "runners/libtorch/kernels/operators.h"
 #include "runners/libtorch/media/media_config.h"
 #include "runners/libtorch/models/weights.h"
 

@@ -1,5 +1,7 @@
 #include "runners/libtorch/methods/device_checks.h"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <optional>
@@ -9,14 +11,16 @@
 
 #include "harness/protocol/tolerance.h"
 #include "runners/libtorch/methods/scoring.h"
+#include "runners/libtorch/methods/search.h"
 #include "runners/libtorch/methods/token_tree.h"
 
 namespace assay::libtorch {
 namespace {
 
-double tolerance_for(at::ScalarType dtype) {
-  if (dtype == at::kFloat) return kFloat32Tolerance;
-  return dtype == at::kHalf ? kFloat16Tolerance : kBfloat16Tolerance;
+double tolerance_for(const DecoderOptions& options) {
+  if (options.is_int8) return kInt8Tolerance;
+  if (options.dtype == at::kFloat) return kFloat32Tolerance;
+  return options.dtype == at::kHalf ? kFloat16Tolerance : kBfloat16Tolerance;
 }
 
 struct Probe {
@@ -67,6 +71,17 @@ double largest_difference(const at::Tensor& a, const at::Tensor& b) {
   return a.numel() == 0 ? 0 : a.to(at::kFloat).sub(b.to(at::kFloat)).abs().max().item<float>();
 }
 
+// A bound may lie any distance above its score.
+double deviation_of(const Scores& scores, const std::vector<double>& expected) {
+  double deviation = 0;
+  for (std::size_t index = 0; index < expected.size(); ++index) {
+    const double shortfall = expected[index] - scores.log_likelihoods[index];
+    deviation =
+        worse(deviation, std::ranges::count(scores.bounds, index) > 0 ? shortfall : std::abs(shortfall));
+  }
+  return deviation;
+}
+
 DeviceCheck verdict(std::string name, double deviation, double tolerance) {
   return {std::move(name), deviation <= tolerance,
           std::isfinite(deviation) ? std::optional(deviation) : std::nullopt, tolerance};
@@ -87,7 +102,7 @@ double cache_change(const Cache& before, Cache after) {
 }  // namespace
 
 std::vector<DeviceCheck> check_device(const Decoder& decoder) {
-  const double tolerance = tolerance_for(decoder.options().dtype);
+  const double tolerance = tolerance_for(decoder.options());
   const auto [prompt, candidates] = make_probe(decoder.architecture().vocabulary_size);
 
   Cache prefix = decoder.empty_cache(std::ssize(prompt));
@@ -95,15 +110,18 @@ std::vector<DeviceCheck> check_device(const Decoder& decoder) {
   const Pending pending{std::span(prompt).last(1)};
   Scores tree = score_by_tree(decoder, prefix, pending, candidates);
   Scores forked = score_by_forking(decoder, prefix, pending, candidates);
-  double tree_deviation = 0;
-  double forked_deviation = 0;
-  for (std::size_t index = 0; index < candidates.size(); ++index) {
-    const double expected = uncached_score(decoder, prompt, candidates[index]);
-    tree_deviation = worse(tree_deviation, std::abs(tree.log_likelihoods[index] - expected));
-    forked_deviation = worse(forked_deviation, std::abs(forked.log_likelihoods[index] - expected));
-  }
-  const double change =
-      worse(cache_change(prefix, std::move(tree.prompt)), cache_change(prefix, std::move(forked.prompt)));
+  // With no rows to spare, so that even this small tree grows over several passes.
+  Limits narrow = decoder.options().limits;
+  narrow.step_rows = 0;
+  Scores searched = score_by_search(decoder.with_limits(narrow), prefix, pending, candidates,
+                                    std::array<std::size_t, 2>{3, 1});
+  std::vector<double> expected;
+  expected.reserve(candidates.size());
+  for (const Candidate& candidate : candidates)
+    expected.push_back(uncached_score(decoder, prompt, candidate));
+  double change = 0;
+  for (Scores* scores : {&tree, &forked, &searched})
+    change = worse(change, cache_change(prefix, std::move(scores->prompt)));
 
   const TokenIds forced = joined({prompt.back()}, input_tokens(candidates[1]));
   Cache cache = prefix.fork(1, std::ssize(forced));
@@ -115,12 +133,14 @@ std::vector<DeviceCheck> check_device(const Decoder& decoder) {
   const at::Tensor uncached =
       uncached_log_probabilities(decoder, joined(prompt, input_tokens(candidates[1])), std::ssize(forced));
 
-  return {verdict("logits are finite", largest_difference(cached, cached), 0),
-          verdict("tree scores equal uncached scores", tree_deviation, tolerance),
-          verdict("forked scores equal uncached scores", forked_deviation, tolerance),
-          verdict("scoring leaves the prompt's cache unchanged", change, 0),
-          verdict("cached and uncached logits agree", largest_difference(cached.log_softmax(-1), uncached),
-                  tolerance)};
+  return {
+      verdict("logits are finite", largest_difference(cached, cached), 0),
+      verdict("tree scores equal uncached scores", deviation_of(tree, expected), tolerance),
+      verdict("forked scores equal uncached scores", deviation_of(forked, expected), tolerance),
+      verdict("searched scores equal or bound uncached scores", deviation_of(searched, expected), tolerance),
+      verdict("scoring leaves the prompt's cache unchanged", change, 0),
+      verdict("cached and uncached logits agree", largest_difference(cached.log_softmax(-1), uncached),
+              tolerance)};
 }
 
 }  // namespace assay::libtorch

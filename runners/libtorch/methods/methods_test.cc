@@ -16,6 +16,7 @@
 #include "runners/libtorch/methods/device_checks.h"
 #include "runners/libtorch/methods/prefix_cache.h"
 #include "runners/libtorch/methods/scoring.h"
+#include "runners/libtorch/methods/search.h"
 #include "runners/libtorch/methods/trace.h"
 #include "runners/libtorch/models/decoder.h"
 #include "runners/libtorch/models/input.h"
@@ -31,6 +32,13 @@ Limits limits_of(std::int64_t rows) {
       .pass_rows = rows, .attention_rows = 1 + (rows / 3), .logits = rows * 200, .fork_bytes = rows * 8000};
 }
 
+// A candidate that is a field of its own must be finished.
+Scores search_each_alone(const Decoder& decoder, const Cache& prefix, Pending pending,
+                         std::span<const Candidate> candidates) {
+  return score_by_search(decoder, prefix, pending, candidates,
+                         std::vector<std::size_t>(candidates.size(), 1));
+}
+
 class Methods : public testing::TestWithParam<std::string> {
  protected:
   const c10::InferenceMode no_gradients_;
@@ -43,7 +51,7 @@ TEST_P(Methods, CandidateScoresTheSameInOtherChunks) {
     SCOPED_TRACE(rows);
     const Decoder decoder = Decoder::load(fixture_.path(), {.limits = limits_of(rows)});
     const Cache empty = decoder.empty_cache(0);
-    for (const auto score : {score_by_tree, score_by_forking}) {
+    for (const auto score : {score_by_tree, score_by_forking, search_each_alone}) {
       EXPECT_THAT(score(decoder, empty, {expected_.prompt}, fixture_.candidates()).log_likelihoods,
                   near(expected_.scores));
     }
@@ -74,10 +82,10 @@ TEST(MediaSpans, ChunksChangeNoScoreOrToken) {
       score_by_forking(whole, empty, prompt, fixture.candidates()).log_likelihoods;
   const TokenIds tokens = generate_greedily(whole, empty, prompt, 4, {}).tokens;
   for (const std::int64_t rows : {1, 7, 50, 200}) {
-    for (const MatrixKernel matrices : {MatrixKernel::kPlain, tuned_matrix_kernel(at::kCPU, at::kFloat)}) {
-      SCOPED_TRACE(testing::Message() << rows << " rows, " << describe(matrices, at::kCPU));
-      const Decoder cut = Decoder::load(fixture.path(), {.matrices = matrices, .limits = limits_of(rows)});
-      for (const auto score : {score_by_tree, score_by_forking}) {
+    for (const bool tuned : {false, true}) {
+      SCOPED_TRACE(testing::Message() << rows << " rows, tuned: " << tuned);
+      const Decoder cut = Decoder::load(fixture.path(), {.tuned = tuned, .limits = limits_of(rows)});
+      for (const auto score : {score_by_tree, score_by_forking, search_each_alone}) {
         EXPECT_THAT(score(cut, empty, prompt, fixture.candidates()).log_likelihoods, near(scores));
       }
       EXPECT_EQ(generate_greedily(cut, empty, prompt, 4, {}).tokens, tokens);
@@ -143,9 +151,8 @@ TEST_P(Methods, NoPathAssumesTheCpu) {
 
   for (const AttentionKernel attention : {AttentionKernel::kEager, AttentionKernel::kSdpa}) {
     for (const at::ScalarType dtype : {at::kFloat, at::kBFloat16, at::kHalf}) {
-      const Decoder decoder =
-          Decoder::load(fixture_.path(),
-                        {at::kMeta, dtype, attention, tuned_matrix_kernel(at::kMeta, dtype), limits_of(7)});
+      const Decoder decoder = Decoder::load(
+          fixture_.path(), {at::kMeta, dtype, attention, has_tuned_kernels(at::kMeta), limits_of(7)});
       PrefixCache prefixes(1 << 20);
       const Cache& prefix = prefixes.state_after(decoder, std::span(expected_.prompt).first(10));
       const auto pending = std::span(expected_.prompt).subspan(10);
@@ -157,7 +164,7 @@ TEST_P(Methods, NoPathAssumesTheCpu) {
       EXPECT_EQ(logits.sizes().vec(), (Indices{1, decoder.architecture().vocabulary_size}));
       EXPECT_THAT([&] { generate_greedily(decoder, prefix, {pending}, 2, {}); },
                   throws<c10::Error>("Cannot copy out of meta tensor"));
-      for (const auto score : {score_by_tree, score_by_forking}) {
+      for (const auto score : {score_by_tree, score_by_forking, search_each_alone}) {
         EXPECT_THAT([&] { score(decoder, prefix, {pending}, fixture_.candidates()); },
                     throws<c10::Error>("Cannot copy out of meta tensor"));
       }
@@ -214,7 +221,8 @@ TEST_P(Methods, PlantedFaultsFailTheDeviceChecks) {
   EXPECT_THAT(causal_only, Contains("tree scores equal uncached scores"));
   // A window's mask is more than causal in the other routes too.
   if (!read_architecture(fixture_.path()).window) {
-    EXPECT_THAT(causal_only, testing::SizeIs(1));
+    EXPECT_THAT(causal_only, testing::ElementsAre("tree scores equal uncached scores",
+                                                  "searched scores equal or bound uncached scores"));
   }
   EXPECT_THAT(failures_with<Fault::kOverwritesValues>(fixture_),
               Contains("scoring leaves the prompt's cache unchanged"));

@@ -5,50 +5,11 @@
 #include <utility>
 
 #include "runners/libtorch/kernels/operators.h"
+#include "runners/libtorch/methods/tally.h"
 #include "runners/libtorch/methods/token_tree.h"
 
 namespace assay::libtorch {
 namespace {
-
-// Gathers log-probabilities on the device, so that the host waits for it only once.
-class Tally {
- public:
-  Tally(const Decoder& decoder, std::size_t candidates) : decoder_(&decoder), candidates_(candidates) {}
-
-  // `predictions` name rows of `states`, in ascending order.
-  void add(const at::Tensor& states, std::span<const Prediction> predictions) {
-    if (predictions.empty()) return;
-    const std::int64_t vocabulary = decoder_->architecture().vocabulary_size;
-    const std::int64_t piece =
-        even_piece(states.size(0), std::max<std::int64_t>(1, decoder_->options().limits.logits / vocabulary));
-    auto next = predictions.begin();
-    for (std::int64_t first = 0; first < states.size(0); first += piece) {
-      Indices places;
-      for (; next != predictions.end() && next->output < first + piece; ++next) {
-        places.push_back(((next->output - first) * vocabulary) + next->token);
-        owners_.push_back(next->candidate);
-      }
-      const at::Tensor log_probabilities =
-          decoder_->logits(states.slice(0, first, first + piece)).log_softmax(-1);
-      terms_.push_back(pick(log_probabilities.flatten(), 0, index_tensor(places, states.device())));
-    }
-  }
-
-  std::vector<double> totals() const {
-    std::vector<double> sums(candidates_);
-    if (terms_.empty()) return sums;
-    const at::Tensor terms = at::cat(terms_).cpu();
-    const auto* term = terms.const_data_ptr<float>();
-    for (const std::int64_t owner : owners_) sums[owner] += *term++;
-    return sums;
-  }
-
- private:
-  const Decoder* decoder_;
-  std::size_t candidates_;
-  std::vector<at::Tensor> terms_;
-  Indices owners_;  // the candidate of each term
-};
 
 std::int64_t longest_input(std::span<const Candidate> candidates) {
   std::int64_t longest = 0;
@@ -102,12 +63,12 @@ Scores score_by_tree(const Decoder& decoder, const Cache& prefix, Pending pendin
   }
 
   Cache cache = prefix.fork(1, slots - prefix.length());
-  Tally tally(decoder, candidates.size());
+  Tally tally(decoder);
   for (const auto& [pass, predictions] : passes) {
     tally.add(decoder.forward(pass, cache, pending.media), predictions);
   }
   cache.rewind(prompt_length);
-  return {tally.totals(), std::move(cache)};
+  return {tally.added_to(std::vector<double>(candidates.size())), std::move(cache)};
 }
 
 Scores score_by_forking(const Decoder& decoder, const Cache& prefix, Pending pending,
@@ -118,7 +79,7 @@ Scores score_by_forking(const Decoder& decoder, const Cache& prefix, Pending pen
     if (candidates[index].context.empty())
       straight_after_prompt.push_back({0, candidates[index].value[0], index});
   }
-  Tally tally(decoder, candidates.size());
+  Tally tally(decoder);
   tally.add(decoder.extend(pending, prompt), straight_after_prompt);
 
   const Limits& limits = decoder.options().limits;
@@ -131,7 +92,7 @@ Scores score_by_forking(const Decoder& decoder, const Cache& prefix, Pending pen
     const std::int64_t count = std::min<std::int64_t>(batch, std::ssize(candidates) - first);
     score_batch(decoder, prompt, candidates.subspan(first, count), first, tally);
   }
-  return {tally.totals(), std::move(prompt)};
+  return {tally.added_to(std::vector<double>(candidates.size())), std::move(prompt)};
 }
 
 }  // namespace assay::libtorch

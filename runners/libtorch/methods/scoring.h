@@ -13,7 +13,8 @@ namespace assay::libtorch {
 
 struct Scores {
   std::vector<double> log_likelihoods;
-  Cache prompt;  // the cache that scoring worked on, back at the prompt's end
+  Cache prompt;                     // the cache that scoring worked on, back at the prompt's end
+  std::vector<std::size_t> bounds;  // ascending: the candidates whose number is only an upper bound
 };
 
 // `constrained`: the prompt and one tree of all candidates, each distinct node evaluated once.

@@ -42,7 +42,7 @@ void Cache::rewind(std::int64_t length) {
 
 void Cache::admit(const Ancestry& rows, std::int64_t count) {
   TORCH_CHECK(rows.slot_of(count) <= capacity_, "the cache has only ", capacity_, " slots");
-  rewind(rows.slot_of(0));
+  rewind(rows.settled_length());
   trunk_length_ = rows.trunk_length();
   branch_ = rows.last_branch();
 }

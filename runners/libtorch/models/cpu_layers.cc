@@ -18,10 +18,10 @@ thread_local cpu::Scratch narrow_memory;  // as wide as the model
 thread_local cpu::Scratch wide_memory;    // the results of a layer's first product, and of its third
 thread_local cpu::Scratch mixed_memory;
 
-std::span<const float> span_of(const at::Tensor& tensor) {
-  if (!tensor.defined()) return {};
-  TORCH_CHECK(tensor.is_contiguous());
-  return {tensor.const_data_ptr<float>(), static_cast<std::size_t>(tensor.numel())};
+cpu::Precision precision_of(const Weights& weights) {
+  if (weights.is_int8()) return cpu::Precision::kInt8;
+  if (weights.options().dtype() == at::kBFloat16) return cpu::Precision::kBfloat16;
+  return weights.options().dtype() == at::kHalf ? cpu::Precision::kFloat16 : cpu::Precision::kFloat32;
 }
 
 std::variant<CpuAttention, CpuConvolution> load_cpu_mixer(const LayerSpec& spec, const Architecture& model,
@@ -38,7 +38,7 @@ cpu::PackedMatrix load_mixer_output(const LayerSpec& spec, const Architecture& m
       std::holds_alternative<AttentionSpec>(spec.mixer) ? heads.queries * heads.width : model.width;
   return std::visit(
       [&](const auto& mixer) {
-        return pack(weights.joined({{mixer.output, model.width}}, inputs, mixer.bias));
+        return pack(weights.joined({{mixer.output, model.width}}, inputs, mixer.bias), weights);
       },
       spec.mixer);
 }
@@ -48,12 +48,15 @@ const AttentionSpec& attention_of(const LayerSpec& layer) { return std::get<Atte
 }  // namespace
 
 std::vector<float> floats_of(const at::Tensor& tensor) {
-  const std::span<const float> values = span_of(tensor);
-  return {values.begin(), values.end()};
+  if (!tensor.defined()) return {};
+  const at::Tensor wide = tensor.to(at::kFloat).contiguous();
+  return {wide.const_data_ptr<float>(), wide.const_data_ptr<float>() + wide.numel()};
 }
 
-cpu::PackedMatrix pack(const Weights::Joined& joined, cpu::Gate gate) {
-  return {span_of(joined.matrix), joined.matrix.size(1), span_of(joined.bias), gate};
+cpu::PackedMatrix pack(const Linear& linear, const Weights& weights, cpu::Gate gate) {
+  const at::Tensor wide = linear.matrix.to(at::kFloat).contiguous();
+  return {std::span(wide.const_data_ptr<float>(), wide.numel()), wide.size(1), floats_of(linear.bias), gate,
+          precision_of(weights)};
 }
 
 void CpuLayerInput::keep(float* values, std::int64_t width) const {
@@ -74,7 +77,8 @@ CpuAttention::CpuAttention(const LayerSpec& layer, const Architecture& model, We
       epsilon_(static_cast<float>(model.norm_epsilon)),
       scale_(static_cast<float>(score_scale(model, heads_))),
       query_key_value_(pack(weights.joined(attention_inputs(attention_of(layer), heads_), model.width,
-                                           attention_of(layer).bias))),
+                                           attention_of(layer).bias),
+                            weights)),
       query_norm_(floats_of(load_norm(attention_of(layer).query_norm, heads_.width, model, weights))),
       key_norm_(floats_of(load_norm(attention_of(layer).key_norm, heads_.width, model, weights))) {}
 
@@ -128,7 +132,7 @@ const float* CpuAttention::operator()(const float* states, const CpuLayerInput& 
 
 CpuConvolution::CpuConvolution(const ConvolutionSpec& spec, const Architecture& model, Weights& weights)
     : width_(model.width),
-      input_(pack(weights.joined({{spec.input, 3 * width_}}, width_, spec.bias))),
+      input_(pack(weights.joined({{spec.input, 3 * width_}}, width_, spec.bias), weights)),
       taps_(floats_of(load_taps(spec, model, weights))),
       bias_(spec.bias ? floats_of(weights.tensor(spec.taps + ".bias", {width_}))
                       : std::vector<float>(width_)) {}
@@ -173,9 +177,11 @@ CpuLayer::CpuLayer(const LayerSpec& spec, const Architecture& model, Weights& we
       gate_and_up_(pack(weights.joined({{spec.feed_forward.gate, spec.feed_forward.width},
                                         {spec.feed_forward.up, spec.feed_forward.width}},
                                        width_, spec.feed_forward.bias),
+                        weights,
                         model.activation == Activation::kSilu ? cpu::Gate::kSilu : cpu::Gate::kGeluTanh)),
-      down_(pack(weights.joined({{spec.feed_forward.down, width_}}, spec.feed_forward.width,
-                                spec.feed_forward.bias))),
+      down_(pack(
+          weights.joined({{spec.feed_forward.down, width_}}, spec.feed_forward.width, spec.feed_forward.bias),
+          weights)),
       mixer_output_norm_(floats_of(load_norm(spec.mixer_output_norm, width_, model, weights))),
       feed_forward_output_norm_(floats_of(load_norm(spec.feed_forward_output_norm, width_, model, weights))),
       output_scale_(spec.output_scale.empty() ? 1 : weights.tensor(spec.output_scale, {1}).item<float>()) {}

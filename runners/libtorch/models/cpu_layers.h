@@ -18,7 +18,8 @@ namespace assay::libtorch {
 // Empty for an undefined tensor.
 std::vector<float> floats_of(const at::Tensor& tensor);
 
-cpu::PackedMatrix pack(const Weights::Joined& joined, cpu::Gate gate = cpu::Gate::kNone);
+// In the precision that `weights` were opened for.
+cpu::PackedMatrix pack(const Linear& linear, const Weights& weights, cpu::Gate gate = cpu::Gate::kNone);
 
 // A layer reads `rows` of each sequence, and gives results for `kept`: the same object, or some of those
 // rows.

@@ -1,6 +1,9 @@
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <set>
 
 #include "runners/libtorch/kernels/cpu/rows.h"
 #include "runners/libtorch/kernels/cpu/scratch.h"
@@ -16,11 +19,12 @@ namespace {
 class CpuStack final : public Stack {
  public:
   CpuStack(const Architecture& model, Weights& weights, AttentionKernel attention)
-      : model_(model), embedding_(pack({load_embedding(model, weights)})), head_(embedding_) {
+      : model_(model), embedding_(pack({load_embedding(model, weights)}, weights)), head_(embedding_) {
     for (const LayerSpec& spec : model.layers) layers_.emplace_back(spec, model, weights, attention);
     final_norm_ = floats_of(load_norm(model.final_norm, model.width, model, weights));
     if (!model.tied_head) {
-      head_ = pack(weights.joined({{model.head, model.vocabulary_size}}, model.width, /*bias=*/false));
+      head_ =
+          pack(weights.joined({{model.head, model.vocabulary_size}}, model.width, /*bias=*/false), weights);
     }
     for (const LayerType& type : layer_types(model)) {
       types_.push_back({type.window, floats_of(rope_frequencies(type.rope, type.heads.width))});
@@ -84,10 +88,12 @@ class CpuStack final : public Stack {
   std::map<std::string, std::string> details() const override {
     std::vector<const cpu::PackedMatrix*> matrices = {&embedding_, &head_};
     for (const CpuLayer& layer : layers_) std::ranges::copy(layer.matrices(), std::back_inserter(matrices));
-    const auto narrow = std::ranges::count_if(matrices, &cpu::PackedMatrix::is_bfloat16);
-    const char* storage = narrow == 0 ? "float32" : "bfloat16 and float32";
-    return {{"weight_storage", narrow == std::ssize(matrices) ? "bfloat16" : storage},
-            {"matrix_kernels", "Highway, " + cpu::instruction_set()}};
+    std::set<std::string_view> types;
+    for (const cpu::PackedMatrix* matrix : matrices) types.insert(cpu::name_of(matrix->storage()));
+    const bool in_pairs = head_.storage() == cpu::Storage::kBfloat16Pairs;
+    return {
+        {"weight_storage", fmt::to_string(fmt::join(types, " and "))},
+        {"matrix_kernels", "Highway, " + cpu::instruction_set() + (in_pairs ? ", bfloat16 products" : "")}};
   }
 
  private:

@@ -30,8 +30,7 @@ namespace assay::libtorch {
 namespace {
 
 Decoder tuned(const Fixture& fixture, std::int64_t pass_rows = 1024) {
-  return Decoder::load(fixture.path(),
-                       {.matrices = MatrixKernel::kHighway, .limits = {.pass_rows = pass_rows}});
+  return Decoder::load(fixture.path(), {.tuned = true, .limits = {.pass_rows = pass_rows}});
 }
 
 class CpuStack : public testing::TestWithParam<std::string> {

@@ -9,7 +9,7 @@ namespace assay::libtorch {
 
 Decoder Decoder::load(const std::filesystem::path& folder, const DecoderOptions& options) {
   Architecture model = read_architecture(folder);
-  Weights weights(folder, at::device(options.device).dtype(options.dtype), options.matrices);
+  Weights weights(folder, at::device(options.device).dtype(options.dtype), options.is_int8);
   return {folder, std::move(model), weights, options};
 }
 
@@ -17,8 +17,7 @@ Decoder::Decoder(const std::filesystem::path& folder, Architecture model, Weight
                  const DecoderOptions& options)
     : model_(std::move(model)),
       options_(options),
-      stack_((options.matrices == MatrixKernel::kHighway ? load_cpu_stack : load_portable_stack)(
-          model_, weights, options)),
+      stack_((options.tuned ? load_cpu_stack : load_portable_stack)(model_, weights, options)),
       media_encoder_(folder, model_, weights),
       stored_types_(weights.stored_types()) {
   weights.reject_unused(model_.unread_prefixes);
@@ -35,12 +34,14 @@ std::vector<Group> Decoder::groups_of(std::span<const MediaSpan> media) const {
 }
 
 Cache Decoder::empty_cache(std::int64_t capacity) const {
-  return {store_shapes(model_), 1, capacity, at::device(options_.device).dtype(options_.dtype)};
+  const at::ScalarType dtype = options_.tuned ? at::kFloat : options_.dtype;
+  return {store_shapes(model_), 1, capacity, at::device(options_.device).dtype(dtype)};
 }
 
 at::Tensor Decoder::forward(const Pass& pass, Cache& cache, std::span<const MediaSpan> media,
                             const Observer& observe) const {
-  const Ancestry ancestry(pass.positions);
+  const Ancestry ancestry =
+      pass.growth ? Ancestry(*pass.growth, std::ssize(pass.positions)) : Ancestry(pass.positions);
   cache.admit(ancestry, std::ssize(pass.positions));
   const std::vector<Group> groups = groups_of(media);
   at::Tensor states = embed(pass, media);

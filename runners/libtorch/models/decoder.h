@@ -40,6 +40,13 @@ class Decoder {
   std::map<std::string, std::string> details() const { return stack_->details(); }
   const MediaEncoder& media_encoder() const { return media_encoder_; }
 
+  // Shares the weights.
+  Decoder with_limits(const Limits& limits) const {
+    Decoder copy = *this;
+    copy.options_.limits = limits;
+    return copy;
+  }
+
   // The spans that no pass may cut.
   std::vector<Group> groups_of(std::span<const MediaSpan> media) const;
 

@@ -8,7 +8,6 @@
 #include "harness/protocol/tokens.h"
 #include "harness/text/tiny_models_test.h"
 #include "runners/libtorch/aten.h"
-#include "runners/libtorch/kernels/linear.h"
 #include "runners/libtorch/models/cache.h"
 #include "runners/libtorch/models/decoder.h"
 #include "tests/support/folders.h"
@@ -25,9 +24,7 @@ const Decoder& model(benchmark::State& state, Kernels kernels) {
   const bool has_weights = folder && fs::exists(*folder / "model.safetensors");
   state.SetLabel(has_weights ? "SmolLM2" : "tiny-llama");
   if (!loaded.contains(kernels)) {
-    const DecoderOptions options{.matrices = kernels == Kernels::kTuned
-                                                 ? tuned_matrix_kernel(at::kCPU, at::kFloat)
-                                                 : MatrixKernel::kPlain};
+    const DecoderOptions options{.tuned = kernels == Kernels::kTuned};
     loaded.emplace(kernels,
                    Decoder::load(has_weights ? *folder : source_path("tests/fixtures/tiny-llama"), options));
   }

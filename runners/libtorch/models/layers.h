@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "runners/libtorch/aten.h"
-#include "runners/libtorch/kernels/linear.h"
 #include "runners/libtorch/kernels/operators.h"
 #include "runners/libtorch/models/architecture.h"
 #include "runners/libtorch/models/cache.h"

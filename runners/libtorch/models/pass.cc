@@ -14,23 +14,30 @@ Pass Pass::run_of(std::int64_t start, std::int64_t rows) {
 }
 
 Ancestry::Ancestry(const Indices& positions)
-    : first_slot_(positions.at(0)), end_slot_(first_slot_ + std::ssize(positions)), trunk_end_(first_slot_) {
+    : first_slot_(positions.at(0)), end_slot_(first_slot_), trunk_end_(first_slot_) {
   std::int64_t previous_position = first_slot_ - 1;
   for (const std::int64_t position : positions) {
-    const std::int64_t slot = slot_of(std::ssize(parents_));
+    const std::int64_t slot = end_slot_;
     if (position > previous_position + 1 || (position <= 0 && slot != 0)) {
       throw std::logic_error("the rows of a pass are not one tree in depth-first order");
     }
     std::int64_t before = slot - 1;
     for (std::int64_t up = previous_position; up >= position; --up) before = parent(before);
     parents_.push_back(before);
+    ++end_slot_;
     if (position == slot) trunk_end_ = slot + 1;
     previous_position = position;
   }
 }
 
+Ancestry::Ancestry(const Growth& growth, std::int64_t rows)
+    : first_slot_(growth.trunk_length + std::ssize(growth.parents) - rows),
+      end_slot_(first_slot_ + rows),
+      trunk_end_(growth.trunk_length),
+      parents_(growth.parents) {}
+
 std::int64_t Ancestry::parent(std::int64_t slot) const {
-  return on_trunk(slot) ? std::max(slot - 1, kNone) : parents_[slot - first_slot_];
+  return on_trunk(slot) ? std::max(slot - 1, kNone) : parents_[slot - end_slot_ + std::ssize(parents_)];
 }
 
 std::int64_t Ancestry::oldest_seen(std::int64_t slot, std::int64_t window) const {

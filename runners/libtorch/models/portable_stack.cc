@@ -10,9 +10,8 @@
 namespace assay::libtorch {
 namespace {
 
-Linear load_head(const Architecture& model, Weights& weights, const at::Tensor& embedding,
-                 MatrixKernel kernel) {
-  if (model.tied_head) return {embedding, {}, kernel};
+Linear load_head(const Architecture& model, Weights& weights, const at::Tensor& embedding) {
+  if (model.tied_head) return {embedding, {}};
   return weights.linear({{model.head, model.vocabulary_size}}, model.width, /*bias=*/false);
 }
 
@@ -28,10 +27,10 @@ class PortableStack final : public Stack {
   PortableStack(const Architecture& model, Weights& weights, const DecoderOptions& options)
       : model_(model),
         options_(options),
-        embedding_(load_embedding(model, weights)),
+        embedding_(weights.quantized(load_embedding(model, weights))),
         layers_(load_layers(model, weights, options.attention)),
         final_norm_(load_norm(model.final_norm, model.width, model, weights)),
-        head_(load_head(model, weights, embedding_, options.matrices)),
+        head_(load_head(model, weights, embedding_)),
         types_(layer_types(model)) {
     // A tensor, so that the scale is rounded to the model's type, as in transformers.
     if (model.embedding_scale != 1)
@@ -56,7 +55,8 @@ class PortableStack final : public Stack {
 
   std::map<std::string, std::string> details() const override {
     return {{"weight_storage", std::string(c10::getDtypeNames(options_.dtype).first)},
-            {"matrix_kernels", describe(options_.matrices, options_.device)}};
+            {"matrix_kernels",
+             "ATen linear on " + c10::DeviceTypeName(options_.device.type(), /*lower_case=*/true)}};
   }
 
  private:

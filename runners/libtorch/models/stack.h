@@ -10,6 +10,7 @@
 
 #include "harness/protocol/tokens.h"
 #include "runners/libtorch/aten.h"
+#include "runners/libtorch/kernels/cpu/tasks.h"
 #include "runners/libtorch/kernels/operators.h"
 #include "runners/libtorch/models/architecture.h"
 #include "runners/libtorch/models/cache.h"
@@ -23,9 +24,12 @@ struct DecoderOptions {
   at::Device device = at::kCPU;
   at::ScalarType dtype = at::kFloat;
   AttentionKernel attention = AttentionKernel::kSdpa;
-  MatrixKernel matrices = MatrixKernel::kPlain;
+  bool tuned = false;  // only where has_tuned_kernels()
   Limits limits;
+  bool is_int8 = false;  // only in float32
 };
+
+inline bool has_tuned_kernels(at::Device device) { return device.is_cpu() && cpu::has_threads(); }
 
 // Is shown the states of every row of a pass after `depth` layers, from 0 on: [batch, rows, width].
 using Observer = std::function<void(std::size_t depth, const at::Tensor& states)>;
@@ -66,7 +70,7 @@ class Stack {
 std::unique_ptr<Stack> load_portable_stack(const Architecture& model, Weights& weights,
                                            const DecoderOptions& options);
 
-// In the kernels of kernels/cpu/, for float32 on a CPU.
+// In the kernels of kernels/cpu/. Whatever the dtype, its states and its cache are float32.
 std::unique_ptr<Stack> load_cpu_stack(const Architecture& model, Weights& weights,
                                       const DecoderOptions& options);
 

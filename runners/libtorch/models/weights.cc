@@ -27,8 +27,8 @@ at::ScalarType scalar_type(const std::string& name, const StoredTensor& stored) 
 
 }  // namespace
 
-Weights::Weights(const std::filesystem::path& folder, at::TensorOptions options, MatrixKernel kernel)
-    : folder_(folder), checkpoint_(open_checkpoint(folder)), options_(options), kernel_(kernel) {}
+Weights::Weights(const std::filesystem::path& folder, at::TensorOptions options, bool is_int8)
+    : folder_(folder), checkpoint_(open_checkpoint(folder)), options_(options), is_int8_(is_int8) {}
 
 at::Tensor Weights::tensor(const std::string& name, at::IntArrayRef shape) {
   const auto found = checkpoint_.find(name);
@@ -64,7 +64,7 @@ at::Tensor Weights::tied_tensor(const std::string& name, const std::string& othe
   return tensor(other_name, shape);
 }
 
-Weights::Joined Weights::joined(const std::vector<Projection>& projections, std::int64_t inputs, bool bias) {
+Linear Weights::joined(const std::vector<Projection>& projections, std::int64_t inputs, bool bias) {
   std::vector<at::Tensor> matrices;
   std::vector<at::Tensor> biases;
   for (const auto& [name, outputs] : projections) {
@@ -75,8 +75,8 @@ Weights::Joined Weights::joined(const std::vector<Projection>& projections, std:
 }
 
 Linear Weights::linear(const std::vector<Projection>& projections, std::int64_t inputs, bool bias) {
-  const Joined parts = joined(projections, inputs, bias);
-  return {parts.matrix, parts.bias, kernel_};
+  const Linear exact = joined(projections, inputs, bias);
+  return {quantized(exact.matrix), exact.bias};
 }
 
 void Weights::reject_unused(const std::vector<std::string>& unread_prefixes) const {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "runners/libtorch/aten.h"
-#include "runners/libtorch/kernels/linear.h"
+#include "runners/libtorch/kernels/operators.h"
 #include "runners/libtorch/models/safetensors.h"
 
 namespace assay::libtorch {
@@ -21,15 +21,11 @@ class Weights {
     std::int64_t outputs = 0;
   };
 
-  struct Joined {
-    at::Tensor matrix;  // [outputs, inputs]
-    at::Tensor bias;    // may be undefined
-  };
-
-  Weights(const std::filesystem::path& folder, at::TensorOptions options, MatrixKernel kernel);
+  Weights(const std::filesystem::path& folder, at::TensorOptions options, bool is_int8 = false);
 
   // The device and the type of what is returned.
   at::TensorOptions options() const { return options_; }
+  bool is_int8() const { return is_int8_; }
   bool has(const std::string& name) const { return checkpoint_.contains(name); }
 
   at::Tensor tensor(const std::string& name, at::IntArrayRef shape);
@@ -38,7 +34,10 @@ class Weights {
   at::Tensor tied_tensor(const std::string& name, const std::string& other_name, at::IntArrayRef shape);
 
   // Projections of the same input as one product, their outputs side by side.
-  Joined joined(const std::vector<Projection>& projections, std::int64_t inputs, bool bias);
+  Linear joined(const std::vector<Projection>& projections, std::int64_t inputs, bool bias);
+
+  // For the portable stack: with the values that quantising leaves, if that was asked for.
+  at::Tensor quantized(const at::Tensor& matrix) const { return is_int8_ ? rounded_to_int8(matrix) : matrix; }
   Linear linear(const std::vector<Projection>& projections, std::int64_t inputs, bool bias);
 
   // A tensor that nothing asked for means that the file holds another model than the config describes.
@@ -51,7 +50,7 @@ class Weights {
   std::filesystem::path folder_;
   Checkpoint checkpoint_;
   at::TensorOptions options_;
-  MatrixKernel kernel_;
+  bool is_int8_;
   std::set<std::string> used_;
 };
 

@@ -248,7 +248,7 @@ void attend(const AttentionCall& call) {
               [&](std::int64_t task) { attend_alone({call, task / queries}, task % queries); });
     return;
   }
-  const std::int64_t panels = (queries + kPanel - 1) / kPanel;
+  const std::int64_t panels = pieces_of(queries, kPanel);
   run_tasks(heads * panels, [&](std::int64_t task) {
     const std::int64_t first = task % panels * kPanel;
     attend_panel({call, task / panels}, first, std::min(kPanel, queries - first));

@@ -2,11 +2,14 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <limits>
 #include <numbers>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "harness/base/random.h"
@@ -57,11 +60,11 @@ TEST_P(Kernels, ProductsOfSizesThatFillNoTile) {
   constexpr std::int64_t kInputs = 13;
   for (const int bits : {7, 20}) {
     for (const Gate gate : {Gate::kNone, Gate::kSilu, Gate::kGeluTanh}) {
-      for (const std::int64_t outputs : {2, 34, 330}) {
+      for (const std::int64_t outputs : {2, 34, 1130}) {
         const Floats weights = draws(outputs * kInputs, 1, bits);
         const Floats bias = draws(outputs, 2);
         const PackedMatrix matrix(weights, kInputs, bias, gate);
-        ASSERT_EQ(matrix.is_bfloat16(), bits == 7);
+        ASSERT_EQ(matrix.storage(), bits == 7 ? Storage::kBfloat16 : Storage::kFloat32);
         for (const std::int64_t rows : {1, 2, 3, 4, 5, 11, 12, 203}) {
           const Floats input = draws(rows * kInputs, 3);
           const std::int64_t results = matrix.results();
@@ -84,25 +87,105 @@ TEST_P(Kernels, ProductsOfSizesThatFillNoTile) {
   }
 }
 
-TEST_P(Kernels, ARowHasTheSameBitsAloneAndAmongOthers) {
-  const PackedMatrix matrix(draws(300 * 64, 1, 7), 64);
-  const Floats input = draws(20 * 64, 2);
-  Floats together(20 * 300);
-  Floats alone(20 * 300);
-  matrix.multiply(input.data(), 20, together.data());
-  for (std::size_t row = 0; row < 20; ++row) matrix.multiply(&input[row * 64], 1, &alone[row * 300]);
-  EXPECT_EQ(alone, together);
+constexpr std::array kPrecisions = {Precision::kFloat32, Precision::kBfloat16, Precision::kFloat16,
+                                    Precision::kInt8};
+
+Floats weights_of(const PackedMatrix& matrix, std::int64_t inputs) {
+  Floats rows(matrix.results() * inputs);
+  for (std::int64_t output = 0; output < matrix.results(); ++output)
+    matrix.copy_row(output, &rows[output * inputs]);
+  return rows;
 }
 
-TEST_P(Kernels, OneWeightThatBfloat16WouldRoundKeepsAllInFloat32) {
+TEST_P(Kernels, ARowHasTheSameBitsAloneAndAmongOthers) {
+  for (const Precision precision : kPrecisions) {
+    const PackedMatrix matrix(draws(1100 * 64, 1, 7), 64, {}, Gate::kNone, precision);
+    const Floats input = draws(20 * 64, 2);
+    Floats alone(20 * 1100);
+    for (std::size_t row = 0; row < 20; ++row) matrix.multiply(&input[row * 64], 1, &alone[row * 1100]);
+    for (std::int64_t rows = 2; rows <= 20; ++rows) {
+      Floats together(rows * 1100);
+      matrix.multiply(input.data(), rows, together.data());
+      ASSERT_TRUE(std::equal(together.begin(), together.end(), alone.begin())) << rows << " rows";
+    }
+  }
+}
+
+TEST_P(Kernels, WeightsAreKeptInTheNarrowestTypeThatChangesNone) {
   Floats weights = draws(40 * 5, 1, 7);
-  for (const bool exact : {true, false}) {
-    if (!exact) weights.back() = 1 + std::ldexp(1.0F, -8);
+  for (const auto& [bits, storage] :
+       {std::pair{7, Storage::kBfloat16}, {8, Storage::kFloat16}, {11, Storage::kFloat32}}) {
+    weights.back() = 1 + std::ldexp(1.0F, -bits);
     const PackedMatrix matrix(weights, 5);
-    EXPECT_EQ(matrix.is_bfloat16(), exact);
-    Floats rows(weights.size());
-    for (std::int64_t output = 0; output < 40; ++output) matrix.copy_row(output, &rows[output * 5]);
-    EXPECT_EQ(rows, weights);
+    EXPECT_EQ(matrix.storage(), storage);
+    EXPECT_EQ(weights_of(matrix, 5), weights);
+  }
+}
+
+// To the nearest number with so many significant bits, and to even on a tie.
+float rounded(float value, int bits) {
+  int exponent = 0;
+  const float fraction = std::frexp(value, &exponent);
+  return std::ldexp(std::nearbyint(std::ldexp(fraction, bits)), exponent - bits);
+}
+
+TEST_P(Kernels, SixteenBitProductsRoundTheirInputsAndNothingElse) {
+  for (const auto& [precision, bits] : {std::pair{Precision::kBfloat16, 8}, {Precision::kFloat16, 11}}) {
+    for (const std::int64_t inputs : {1, 13, 64, 71}) {
+      const Floats weights = draws(70 * inputs, 1, bits - 1);
+      const Floats input = draws(15 * inputs, 2);
+      Floats narrow = input;
+      for (float& value : narrow) value = rounded(value, bits);
+      Floats expected(15 * 70);
+      for (std::int64_t i = 0; i < std::ssize(expected); ++i) {
+        expected[i] = static_cast<float>(dot(&narrow[i / 70 * inputs], &weights[i % 70 * inputs], inputs));
+      }
+      Floats found(expected.size());
+      PackedMatrix(weights, inputs, {}, Gate::kNone, precision).multiply(input.data(), 15, found.data());
+      ASSERT_THAT(found, Pointwise(FloatNear(2e-5F), expected)) << bits << " bits, " << inputs << " inputs";
+    }
+  }
+}
+
+TEST_P(Kernels, Int8MovesAWeightByHalfAStepOfItsOwnBlock) {
+  Floats weights = draws(3 * 70, 1);
+  std::fill_n(weights.begin(), kInt8Block, 0.0F);
+  for (std::int64_t i = kInt8Block; i < 2 * kInt8Block; ++i) weights[i] *= 1000;
+  const Floats found = weights_of(PackedMatrix(weights, 70, {}, Gate::kNone, Precision::kInt8), 70);
+  for (std::int64_t i = 0; i < std::ssize(weights); ++i) {
+    const double largest = i < kInt8Block ? 0 : i < 2 * kInt8Block ? 1000 : 1;
+    EXPECT_NEAR(found[i], weights[i], largest / 127 / 2 * (1 + (1.0 / 128))) << i;
+  }
+}
+
+TEST_P(Kernels, Int8ProductsAreThoseOfTheRoundedWeights) {
+  for (const std::int64_t inputs : {1, 13, 64, 71}) {
+    const PackedMatrix matrix(draws(1130 * inputs, 1), inputs, {}, Gate::kNone, Precision::kInt8);
+    const Floats weights = weights_of(matrix, inputs);
+    for (const std::int64_t rows : {1, 2, 3, 5, 12, 203}) {
+      const Floats input = draws(rows * inputs, 2);
+      Floats expected(rows * 1130);
+      for (std::int64_t i = 0; i < std::ssize(expected); ++i) {
+        expected[i] = static_cast<float>(dot(&input[i / 1130 * inputs], &weights[i % 1130 * inputs], inputs));
+      }
+      Floats found(expected.size());
+      matrix.multiply(input.data(), rows, found.data());
+      // Each input may move by half of one of its 32,767 steps.
+      ASSERT_THAT(found, Pointwise(FloatNear(static_cast<float>(inputs) * 1.6e-5F), expected))
+          << rows << " by " << inputs;
+    }
+  }
+}
+
+TEST_P(Kernels, EveryPrecisionKeepsZeroesAndANan) {
+  for (const Precision precision : kPrecisions) {
+    Floats found(3);
+    PackedMatrix(Floats{1, 2}, 2, {}, Gate::kNone, precision)
+        .multiply(Floats{0, 0, kNan, 1, 1, -kNan}.data(), 3, found.data());
+    EXPECT_THAT(found, testing::ElementsAre(0, testing::IsNan(), testing::IsNan()));
+    PackedMatrix(Floats{1, kNan}, 2, {}, Gate::kNone, precision)
+        .multiply(Floats{1, 1}.data(), 1, found.data());
+    EXPECT_THAT(found[0], testing::IsNan());
   }
 }
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <numbers>
+#include <type_traits>
 
+#include "runners/libtorch/kernels/cpu/scratch.h"
 #include "runners/libtorch/kernels/cpu/targets.h"
 #include "runners/libtorch/kernels/cpu/tasks.h"
 
@@ -10,6 +12,7 @@
 #define HWY_TARGET_INCLUDE "runners/libtorch/kernels/cpu/product.cc"
 #include <hwy/foreach_target.h>
 // After foreach_target.h, which includes this file again for each instruction set.
+#include "runners/libtorch/kernels/cpu/integer_tile-inl.h"
 #include "runners/libtorch/kernels/cpu/tile-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -61,93 +64,164 @@ struct Range {
   std::int64_t end;
 };
 
+// A product, with its inputs as the tiles take them.
 template <typename Stored>
-Panels<Stored> panels_from(const PackedMatrix::Layout& matrix, std::int64_t panel, std::int64_t apart = 1) {
-  constexpr std::int64_t kStep = std::is_same_v<Stored, float> ? kPanel : kLanes;
-  const std::int64_t size = matrix.inputs * kStep;
-  return {static_cast<const Stored*>(matrix.weights.get()) + (panel * size), kStep, apart * size};
-}
+struct Work {
+  const Product& product;  // NOLINT: lives for one call
+  Scalars inputs;
+  std::int64_t depth;
+
+  Panels<Stored> panels_from(std::int64_t panel, std::int64_t apart = 1) const {
+    const std::int64_t size = product.matrix.panel_bytes / std::int64_t{sizeof(Stored)};
+    return {static_cast<const Stored*>(product.matrix.weights.get()) + (panel * size), size / depth,
+            apart * size};
+  }
+};
 
 template <typename Stored>
-void multiply_block(const Product& product, Range rows, Range panels) {
-  const std::int64_t depth = product.matrix.inputs;
-  HWY_ALIGN float sums[kTileRows * kPanel];
-  for (std::int64_t row = rows.first; row < rows.end; row += kTileRows) {
-    const std::int64_t count = std::min<std::int64_t>(kTileRows, rows.end - row);
+void multiply_block(const Work<Stored>& work, Range rows, Range panels) {
+  constexpr int kRows = HWY_ARCH_ARM_A64 && std::is_same_v<Stored, Int8Block> ? kTileRows / 2 : kTileRows;
+  HWY_ALIGN float sums[kRows * kPanel];
+  for (std::int64_t row = rows.first; row < rows.end; row += kRows) {
+    const std::int64_t count = std::min<std::int64_t>(kRows, rows.end - row);
     for (std::int64_t panel = panels.first; panel < panels.end; ++panel) {
-      multiply_rows({product.input + (row * depth), depth, 1}, count,
-                    panels_from<Stored>(product.matrix, panel), depth, sums, false);
-      for (std::int64_t i = 0; i < count; ++i) finish(product, row + i, panel, sums + (i * kPanel));
+      multiply_rows<Stored, kRows>(work.inputs.from_row(row), count, work.panels_from(panel), work.depth,
+                                   sums, false);
+      for (std::int64_t i = 0; i < count; ++i) finish(work.product, row + i, panel, sums + (i * kPanel));
     }
   }
 }
 
-// Few rows are bound by memory. A core reads fastest along several long runs of it at once; prefetching by
-// hand only slows it down.
+// Few rows are bound by memory. A core reads fastest along several long runs of it at once.
 template <typename Stored, int kRows, int kStreams>
-void stream_block(const Product& product, Range panels) {
-  const std::int64_t depth = product.matrix.inputs;
+void stream_block(const Work<Stored>& work, Range panels) {
   const std::int64_t apart = (panels.end - panels.first) / kStreams;
   HWY_ALIGN float sums[kRows * kStreams * kPanel];
   for (std::int64_t panel = panels.first; panel < panels.first + apart; ++panel) {
-    multiply_tile<kRows, kStreams>({product.input, depth, 1},
-                                   panels_from<Stored>(product.matrix, panel, apart), depth, sums, false);
+    multiply_tile<kRows, kStreams>(work.inputs, work.panels_from(panel, apart), work.depth, sums, false);
     for (int i = 0; i < kRows * kStreams; ++i) {
-      finish(product, i / kStreams, panel + (i % kStreams * apart), sums + (i * kPanel));
+      finish(work.product, i / kStreams, panel + (i % kStreams * apart), sums + (i * kPanel));
     }
   }
-  multiply_block<Stored>(product, {0, kRows}, {panels.first + (kStreams * apart), panels.end});
+  multiply_block(work, {0, kRows}, {panels.first + (kStreams * apart), panels.end});
 }
 
-std::int64_t pieces_of(std::int64_t count, std::int64_t piece) { return (count + piece - 1) / piece; }
-
-template <typename Stored, int kRows, int kStreams>
-void stream(const Product& product) {
+template <int kRows, int kStreams, typename Stored>
+void stream(const Work<Stored>& work) {
   constexpr std::int64_t kLongestRun = 64;  // in panels: the head is shared out in many pieces
-  const std::int64_t all = product.matrix.panels;
-  const std::int64_t panels = std::min(kLongestRun, pieces_of(all, kStreams * thread_count())) * kStreams;
-  run_tasks(pieces_of(all, panels), [&](std::int64_t task) {
-    stream_block<Stored, kRows, kStreams>(product, {task * panels, std::min((task + 1) * panels, all)});
+  const std::int64_t all = work.product.matrix.panels;
+  const std::int64_t tasks =
+      std::min(all, pieces_of(all, kLongestRun * kStreams * thread_count()) * thread_count());
+  run_tasks(tasks, [&](std::int64_t task) {
+    stream_block<Stored, kRows, kStreams>(work, {task * all / tasks, (task + 1) * all / tasks});
   });
 }
 
 // A task's weights stay in the second-level cache while its rows pass over them.
 template <typename Stored>
-void multiply_in_blocks(const Product& product) {
+void multiply_in_blocks(const Work<Stored>& work) {
   constexpr std::int64_t kBlockBytes = 256 << 10;
   constexpr std::int64_t kBlockRows = 192;
+  const Product& product = work.product;
   const std::int64_t all = product.matrix.panels;
-  const std::int64_t panel_bytes =
-      panels_from<Stored>(product.matrix, 0).panel_stride * std::int64_t{sizeof(Stored)};
-  const std::int64_t most = std::max<std::int64_t>(1, kBlockBytes / panel_bytes);
+  const std::int64_t most = std::max<std::int64_t>(1, kBlockBytes / product.matrix.panel_bytes);
   const std::int64_t across = std::min(all, pieces_of(all, most * thread_count()) * thread_count());
   const std::int64_t down = pieces_of(product.rows, kBlockRows);
   const std::int64_t rows = pieces_of(product.rows, down * kTileRows) * kTileRows;
   run_tasks(across * down, [&](std::int64_t task) {
     const std::int64_t first = task / across * rows;
     const std::int64_t block = task % across;
-    multiply_block<Stored>(product, {first, std::min(first + rows, product.rows)},
-                           {block * all / across, (block + 1) * all / across});
+    multiply_block(work, {first, std::min(first + rows, product.rows)},
+                   {block * all / across, (block + 1) * all / across});
   });
 }
 
 template <typename Stored>
-void multiply_stored(const Product& product) {
-  switch (product.rows) {
+void multiply(const Work<Stored>& work) {
+  switch (work.product.rows) {
     case 1:
-      return stream<Stored, 1, 4>(product);
+      stream<1, kLanes == 16 ? 8 : 4>(work);
+      break;
     case 2:
-      return stream<Stored, 2, 3>(product);
+      stream<2, 3>(work);
+      break;
     case 3:
-      return stream<Stored, 3, 2>(product);
+      stream<3, 2>(work);
+      break;
     default:
-      return multiply_in_blocks<Stored>(product);
+      multiply_in_blocks(work);
+      break;
   }
 }
 
-void multiply_packed(const Product& product) {
-  (product.matrix.is_bfloat16 ? multiply_stored<std::uint32_t> : multiply_stored<float>)(product);
+// Rounds a row to `Narrow`, and leaves it in that type or widens it again. It writes whole vectors.
+template <typename Narrow, typename Kept>
+void round_row(const float* row, std::int64_t count, float* words) {
+  const hn::Rebind<Narrow, Floats> narrow;
+  for (std::int64_t i = 0; i < count; i += kLanes) {
+    const auto rounded =
+        hn::DemoteTo(narrow, HWY_LIKELY(i + kLanes <= count) ? hn::LoadU(kFloats, row + i)
+                                                             : hn::LoadN(kFloats, row + i, count - i));
+    if constexpr (std::is_same_v<Kept, float>) {
+      Vector wide = hn::PromoteTo(kFloats, rounded);
+      if constexpr (HWY_ARCH_X86 && kLanes == 4 && std::is_same_v<Narrow, hwy::float16_t>) {
+        // Without F16C, Highway widens infinity and NaN to large numbers.
+        wide = hn::IfThenElse(hn::Le(hn::Abs(wide), hn::Set(kFloats, 65504)), wide, hn::NaN(kFloats));
+      }
+      hn::StoreU(wide, kFloats, words + i);
+    } else {
+      hn::StoreU(rounded, narrow, reinterpret_cast<Narrow*>(words) + i);
+    }
+  }
 }
+
+// Each row of the input through `convert`, which writes a 16-bit number or a float for each value.
+Scalars converted(const Product& product, void (*convert)(const float*, std::int64_t, float*),
+                  std::int64_t bytes) {
+  thread_local Scratch memory;
+  const std::int64_t count = product.matrix.inputs;
+  const std::int64_t stride = (pieces_of(count, kInt8Block) * kInt8Block * bytes / 4) + kLanes;
+  float* const rows = memory.floats(product.rows * stride);
+  for_each_row(product.rows, [&](std::int64_t row) {
+    convert(product.input + (row * count), count, rows + (row * stride));
+  });
+  return {rows, stride, 1};
+}
+
+Scalars float_inputs(const Product& product) {
+  const Precision precision = product.matrix.precision;
+  if (precision == Precision::kFloat32) return {product.input, product.matrix.inputs, 1};
+  return converted(product,
+                   precision == Precision::kBfloat16 ? round_row<hwy::bfloat16_t, float>
+                                                     : round_row<hwy::float16_t, float>,
+                   4);
+}
+
+void multiply_packed(const Product& product) {
+  const std::int64_t inputs = product.matrix.inputs;
+  switch (product.matrix.storage) {
+    case Storage::kFloat32:
+      multiply<float>({product, float_inputs(product), inputs});
+      break;
+    case Storage::kFloat16:
+      multiply<hwy::float16_t>({product, float_inputs(product), inputs});
+      break;
+    case Storage::kBfloat16:
+      multiply<std::uint32_t>({product, float_inputs(product), inputs});
+      break;
+    case Storage::kInt8:
+      multiply<Int8Block>({product, converted(product, quantize_row, 2), pieces_of(inputs, kInt8Block)});
+      break;
+    case Storage::kBfloat16Pairs:
+#if HWY_NATIVE_DOT_BF16
+      multiply<Bfloat16Pair>({product, converted(product, round_row<hwy::bfloat16_t, hwy::bfloat16_t>, 2),
+                              pieces_of(inputs, 2)});
+#endif
+      break;
+  }
+}
+
+bool has_bfloat16_products() { return HWY_NATIVE_DOT_BF16 != 0; }
 
 std::int64_t vector_lanes() { return kLanes; }
 
@@ -161,12 +235,15 @@ HWY_AFTER_NAMESPACE();
 namespace assay::libtorch::cpu {
 
 HWY_EXPORT(multiply_packed);
+HWY_EXPORT(has_bfloat16_products);
 HWY_EXPORT(vector_lanes);
 HWY_EXPORT(target);
 
 void multiply_packed(const Product& product) {
   if (product.rows > 0) HWY_DYNAMIC_DISPATCH(multiply_packed)(product);
 }
+
+bool has_bfloat16_products() { return HWY_DYNAMIC_DISPATCH(has_bfloat16_products)(); }
 
 std::int64_t vector_lanes() { return HWY_DYNAMIC_DISPATCH(vector_lanes)(); }
 

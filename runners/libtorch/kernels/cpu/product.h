@@ -17,6 +17,9 @@ struct Product {
 
 std::int64_t vector_lanes();
 
+// Whether the processor multiplies pairs of bfloat16 faster than two float32.
+bool has_bfloat16_products();
+
 void multiply_packed(const Product& product);
 
 }  // namespace assay::libtorch::cpu

@@ -49,7 +49,7 @@ void scale(float* values, float factor, std::int64_t width) {
 
 void soft_cap(std::span<float> logits, float cap) {
   constexpr std::int64_t kPiece = 4096;
-  run_tasks((std::ssize(logits) + kPiece - 1) / kPiece, [&](std::int64_t piece) {
+  run_tasks(pieces_of(std::ssize(logits), kPiece), [&](std::int64_t piece) {
     const std::span<float> rest = logits.subspan(piece * kPiece);
     for (float& logit : rest.first(std::min<std::size_t>(kPiece, rest.size())))
       logit = cap * std::tanh(logit / cap);

@@ -3,7 +3,7 @@
 #pragma once
 
 // The kernels keep arrays of vectors in registers, which rules out vectors of unknown length. The others
-// would add compile time and nothing that float32 can use.
-#define HWY_DISABLED_TARGETS                                                                    \
-  (HWY_ALL_SVE | HWY_RVV | HWY_NEON_BF16 | HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | \
-   HWY_AVX3_SPR | HWY_AVX10_2)
+// would add compile time and nothing that the kernels use. AVX3_DL brings VNNI, and AVX3_ZEN4 bfloat16
+// products.
+#define HWY_DISABLED_TARGETS \
+  (HWY_ALL_SVE | HWY_RVV | HWY_NEON_BF16 | HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_SPR | HWY_AVX10_2)

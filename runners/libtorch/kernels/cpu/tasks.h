@@ -10,6 +10,8 @@ bool has_threads();
 
 int thread_count();
 
+inline std::int64_t pieces_of(std::int64_t count, std::int64_t piece) { return (count + piece - 1) / piece; }
+
 void run_tasks(std::int64_t count, void (*run)(const void* context, std::int64_t task), const void* context);
 
 // Calls `task` once with each number below `count`, and allocates nothing. It must not throw.
@@ -24,7 +26,7 @@ void run_tasks(std::int64_t count, const Task& task) {
 template <typename Task>
 void for_each_row(std::int64_t rows, const Task& task) {
   constexpr std::int64_t kRowsPerTask = 16;
-  run_tasks((rows + kRowsPerTask - 1) / kRowsPerTask, [&](std::int64_t index) {
+  run_tasks(pieces_of(rows, kRowsPerTask), [&](std::int64_t index) {
     for (std::int64_t row = index * kRowsPerTask; row < rows && row < (index + 1) * kRowsPerTask; ++row) {
       task(row);
     }

@@ -6,10 +6,12 @@
 #define ASSAY_TILE_INL_H
 #endif
 
+#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 #include <cstdint>
 #include <numbers>
+#include <type_traits>
 
 HWY_BEFORE_NAMESPACE();
 namespace assay::libtorch::cpu::HWY_NAMESPACE {
@@ -38,6 +40,34 @@ HWY_INLINE void load_pair(const std::uint32_t* from, Vector& left, Vector& right
   right = hn::BitCast(kFloats, hn::And(both, hn::Set(words, 0xFFFF0000U)));
 }
 
+HWY_INLINE void load_pair(const hwy::float16_t* from, Vector& left, Vector& right) {
+  const hn::Rebind<hwy::float16_t, Floats> halves;
+  left = hn::PromoteTo(kFloats, hn::LoadU(halves, from));
+  right = hn::PromoteTo(kFloats, hn::LoadU(halves, from + kLanes));
+}
+
+template <typename Stored>
+HWY_INLINE Vector multiply_add(const Stored* /*kind*/, Vector a, Vector b, Vector sum) {
+  return hn::MulAdd(a, b, sum);
+}
+
+#if HWY_NATIVE_DOT_BF16
+// Two steps of depth in the place of one float, in the weights and the scalars alike.
+struct Bfloat16Pair {
+  float word;
+};
+
+HWY_INLINE void load_pair(const Bfloat16Pair* from, Vector& left, Vector& right) {
+  load_pair(&from->word, left, right);
+}
+
+HWY_INLINE Vector multiply_add(const Bfloat16Pair* /*kind*/, Vector a, Vector b, Vector sum) {
+  const hn::Repartition<hwy::bfloat16_t, Floats> halves;
+  Vector unused = hn::Zero(kFloats);
+  return hn::ReorderWidenMulAccumulate(kFloats, hn::BitCast(halves, a), hn::BitCast(halves, b), sum, unused);
+}
+#endif
+
 // A matrix whose values are spread over a vector one at a time, so that any layout will do.
 struct Scalars {
   const float* data;
@@ -53,6 +83,13 @@ struct Panels {
   std::int64_t depth_stride;
   std::int64_t panel_stride = 0;
 };
+
+// Lets weights arrive from memory while earlier ones are multiplied. That saved a third of a pass of 8 rows
+// with AVX-512, and slowed a decode step with AVX2.
+template <int kStreams>
+HWY_INLINE void fetch_ahead_of(const void* weights) {
+  if constexpr (kLanes == 16) hwy::Prefetch(static_cast<const char*>(weights) + (4096 / kStreams));
+}
 
 // out[row][panel][column] = the sum over `depth` of a * b, added to what is there if `accumulate`. Every sum
 // runs in order of depth, so a row's result does not depend on the rows that come with it.
@@ -74,12 +111,14 @@ HWY_NOINLINE void multiply_tile(const Scalars& a, const Panels<Stored>& b, std::
       Vector left;
       Vector right;
       load_pair(pairs + (panel * b.panel_stride), left, right);
+      // Attention's floats are in the cache already.
+      if constexpr (!std::is_same_v<Stored, float>) fetch_ahead_of<kPanels>(pairs + (panel * b.panel_stride));
       HWY_UNROLL(12)
       for (int row = 0; row < kRows; ++row) {
         const Vector scalar = hn::Set(kFloats, scalars[row * a.row_stride]);
         const int i = 2 * ((row * kPanels) + panel);
-        sums[i] = hn::MulAdd(scalar, left, sums[i]);
-        sums[i + 1] = hn::MulAdd(scalar, right, sums[i + 1]);
+        sums[i] = multiply_add(pairs, scalar, left, sums[i]);
+        sums[i + 1] = multiply_add(pairs, scalar, right, sums[i + 1]);
       }
     }
   }
@@ -95,7 +134,8 @@ HWY_INLINE void multiply_rows(Scalars a, std::int64_t rows, const Panels<Stored>
     multiply_tile<kRows, 1>(a, b, depth, out, accumulate);
   }
   if constexpr (kRows > 1) {
-    if (rows > 0) multiply_rows<Stored, (kRows > 6 ? 6 : kRows - 1)>(a, rows, b, depth, out, accumulate);
+    if (rows > 0)
+      multiply_rows<Stored, (kRows > 6 ? kRows - 2 : kRows - 1)>(a, rows, b, depth, out, accumulate);
   }
 }
 
