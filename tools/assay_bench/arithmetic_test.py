@@ -54,12 +54,16 @@ class TableTest(unittest.TestCase):
         )
 
     def test_a_share_is_ours_over_the_limit(self) -> None:
-        line = Line("w", "peak", "GB/s", [36], [40], 0.8, Kind.SHARE)
-        self.assertEqual(line.markdown(), "| w | peak | 36.0 GB/s | 40.0 GB/s | 90.0% |  | 1 | ≥ 80% | met |")
+        line = Line("w", "peak", "GB/s", [36.9], [41], 0.8, Kind.SHARE)
+        self.assertEqual(line.markdown(), "| w | peak | 36.9 GB/s | 41 GB/s | 90.0% |  | 1 | ≥ 80% | met |")
 
     def test_a_cost_misses_when_it_is_higher(self) -> None:
         self.assertIs(Line("w", "a", "ms", [11], [10], 1, Kind.COST).met, False)
         self.assertIs(Line("w", "a", "ms", [9], [10], 1, Kind.COST).met, True)
+
+    def test_nothing_is_allowed_where_the_other_side_counts_none(self) -> None:
+        self.assertIs(Line("w", "a", "changed", [1], [0], 1, Kind.COST).met, False)
+        self.assertIs(Line("w", "a", "changed", [0], [0], 1, Kind.COST).met, True)
 
     def test_rounding_does_not_meet_a_target(self) -> None:
         self.assertIs(Line("w", "a", "ms", [1000], [1999], 2).met, False)

@@ -35,6 +35,7 @@ class Case:
     ids: list[int]
     prefix_length: int
     candidates: list[Candidate]
+    fields: list[int]  # how many of the candidates each has
     schema: Json
 
 
@@ -94,10 +95,15 @@ class Model:
         text = "".join(f"{TURN_START}{role}\n{content}{TURN_END}\n" for role, content in turns)
         prompt = self._tokenizer.encode(f"{text}{TURN_START}assistant\n{PREFILL}", add_special_tokens=False)
         context_start = text.rindex(case["context"])
+        values = {
+            name: field.get("enum", [True, False]) for name, field in case["schema"]["properties"].items()
+        }
         candidates = [
             Candidate(self.encode(f"  {dumps(name)}: "), self.encode(dumps(value) + "\n"))
-            for name, field in case["schema"]["properties"].items()
-            for value in ([True, False] if field["type"] == "boolean" else field["enum"])
+            for name in values
+            for value in values[name]
         ]
         prefix_length = sum(end <= context_start for _, end in prompt.offsets)
-        return Case(list(prompt.ids), prefix_length, candidates, case["schema"])
+        return Case(
+            list(prompt.ids), prefix_length, candidates, list(map(len, values.values())), case["schema"]
+        )

@@ -1,6 +1,6 @@
-"""Prefill and decode, against llama.cpp and the machine's limits."""
+"""Prefill and decode at each precision, against llama.cpp and the machine's limits."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from statistics import fmean, mode
 
@@ -30,6 +30,10 @@ def compare_tokens(ours: Sequence[int], theirs: Sequence[int]) -> str:
     return f"other tokens than assay, from index {index} of {len(ours)}"
 
 
+def times(samples: Sequence[Sample]) -> list[float]:
+    return [sample.ms for sample in samples]
+
+
 class Race:
     """One piece of work on every engine, with the peaks measured just before or after assay's turns."""
 
@@ -38,20 +42,21 @@ class Race:
     ) -> None:
         sides: dict[str, Callable[[], Sample | Peak]] = {
             **{family: partial(sitting.peak, family) for family in families},
-            "assay": partial(run, sitting.assay),
+            **{name: partial(run, runner) for name, runner in sitting.precisions.items()},
             **{str(key): partial(run, server) for key, server in sitting.llama_servers.items()},
         }
-        taken = take_turns(sides, sitting.repeats)
+        taken = take_turns(sides, 2 * sitting.repeats)
         samples = {side: [one for one in taken[side] if isinstance(one, Sample)] for side in sides}
         self.peaks = {family: [one for one in taken[family] if isinstance(one, Peak)] for family in families}
-        self.ours = samples["assay"]
+        self._llama_name = sitting.llama_name
+        self.ours = {name: samples[name] for name in sitting.precisions}
         self.theirs = {key: samples[str(key)] for key in sitting.llama_servers}
 
     def share_of_peak(
         self, work: str, against: str, family: str, amount: int, target: float | None = None
     ) -> Line:
-        """`amount` is the operations or bytes in one of assay's samples."""
-        rates = [amount / sample.ms / 1e6 for sample in self.ours]
+        """`amount` is the operations or bytes in one of assay's samples in float32."""
+        rates = [amount / sample.ms / 1e6 for sample in self.ours["float32"]]
         unit = "GB/s" if family == "read" else "GFLOP/s"
         return Line(
             work, against, unit, rates, [peak.rate for peak in self.peaks[family]], target, Kind.SHARE
@@ -60,15 +65,21 @@ class Race:
     def best_variant(self, family: str) -> str:
         return mode(peak.variant for peak in self.peaks[family])
 
-    def add_llama_cpp(self, result: Result, work: str, target: float) -> None:
-        """Each build counts with the faster of its settings."""
-        ms = {key: [sample.ms for sample in samples] for key, samples in self.theirs.items()}
-        for build in dict.fromkeys(build for build, _ in ms):
-            best = min((key for key in ms if key[0] == build), key=lambda key: fmean(ms[key]))
-            against = f"llama.cpp F16, {build}"
-            result.lines.append(Line(work, against, "ms", [one.ms for one in self.ours], ms[best], target))
-            tokens = compare_tokens(self.ours[0].tokens, self.theirs[best][0].tokens)
-            result.notes.append(f"{work}: {against}, ran with flash attention {best[1]}, and gives {tokens}.")
+    def add_llama_cpp(self, result: Result, work: str, precision: str, weights: str, target: float) -> None:
+        """It counts with the faster of its settings."""
+        flash = min(("on", "off"), key=lambda flash: fmean(times(self.theirs[weights, flash])))
+        ours, theirs = self.ours[precision], self.theirs[weights, flash]
+        against = f"{self._llama_name} {weights}"
+        result.lines.append(Line(f"{work}, {precision}", against, "ms", times(ours), times(theirs), target))
+        tokens = compare_tokens(ours[0].tokens, theirs[0].tokens)
+        result.notes.append(
+            f"{work}: {against} ran with flash attention {flash}, and gives {tokens} in {precision}."
+        )
+
+    def add_precisions(self, result: Result, work: str, targets: Mapping[str, float | None]) -> None:
+        for precision, target in targets.items():
+            ours, wide = times(self.ours[precision]), times(self.ours["float32"])
+            result.lines.append(Line(f"{work}, {precision}", "assay's float32", "ms", ours, wide, target))
 
 
 def prefill(sitting: Sitting) -> Result:
@@ -86,7 +97,12 @@ def prefill(sitting: Sitting) -> Result:
             f"The GEMM peak was most often `{race.best_variant('gemm')}`."
         ],
     )
-    race.add_llama_cpp(result, work, 1.2)
+    race.add_llama_cpp(result, work, "float32", "F16", 1.2)
+    race.add_llama_cpp(result, work, "int8", "Q8_0", 2)
+    kernels = sitting.precisions["bfloat16"].loaded["details"]["matrix_kernels"]
+    bfloat16 = 1.4 if "bfloat16 products" in kernels else 0.95
+    race.add_precisions(result, work, {"bfloat16": bfloat16, "float16": 0.95, "int8": None})
+    result.notes.append(f"{work}: the kernels for bfloat16 are `{kernels}`.")
     return result
 
 
@@ -112,5 +128,7 @@ def decode(sitting: Sitting) -> Result:
             f"of {storage} weights. The bandwidth was most often `{race.best_variant('read')}`."
         ],
     )
-    race.add_llama_cpp(result, work, 1.1)
+    race.add_llama_cpp(result, work, "float32", "F16", 1.1)
+    race.add_llama_cpp(result, work, "int8", "Q8_0", 1.1)
+    race.add_precisions(result, work, {"bfloat16": 0.95, "float16": 0.95, "int8": 1.4})
     return result

@@ -16,24 +16,32 @@ HOST = "127.0.0.1"
 PATIENCE_S = 300
 
 
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind((HOST, 0))
+        return int(probe.getsockname()[1])
+
+
+def server_arguments(weights: Path, threads: int, port: int, flash: str = "auto") -> list[str]:
+    settings = {
+        "--model": weights,
+        "--host": HOST,
+        "--port": port,
+        "--threads": threads,
+        "--threads-batch": threads,
+        "--flash-attn": flash,
+        "--ctx-size": 2048,
+        "--parallel": 1,
+        "--n-gpu-layers": 0,
+        "--cache-ram": 0,
+    }
+    return [str(word) for pair in settings.items() for word in pair]
+
+
 class LlamaServer(Child):
     def __init__(self, command: Sequence[str | Path], weights: Path, threads: int, flash: str) -> None:
-        with socket.socket() as probe:
-            probe.bind((HOST, 0))
-            self._port: int = probe.getsockname()[1]
-        settings = {
-            "--model": weights,
-            "--host": HOST,
-            "--port": self._port,
-            "--threads": threads,
-            "--threads-batch": threads,
-            "--flash-attn": flash,
-            "--ctx-size": 1024,
-            "--parallel": 1,
-            "--n-gpu-layers": 0,
-            "--cache-ram": 0,
-        }
-        super().__init__([*command, *(str(word) for pair in settings.items() for word in pair)], piped=False)
+        self._port = free_port()
+        super().__init__([*command, *server_arguments(weights, threads, self._port, flash)], piped=False)
 
     def _fetch(self, path: str, body: object = None) -> dict[str, Any]:
         with closing(http.client.HTTPConnection(HOST, self._port, timeout=PATIENCE_S)) as connection:

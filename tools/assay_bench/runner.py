@@ -40,12 +40,13 @@ class Runner(Child):
 
     def load(self, model: Path, **execution: object) -> None:
         self.methods = self.ask("hello", protocol=1)["methods"]
-        execution |= {"device": "cpu", "dtype": "float32"}
+        execution = {"device": "cpu", "dtype": "float32"} | execution
         self.loaded = self.ask("load", model=str(model), execution=execution, methods=self.methods)
 
     def score(self, method: str, case: Case) -> Sample:
         prompt = {"ids": case.ids, "prefix_length": case.prefix_length}
-        reply = self.ask("score", method=method, prompt=prompt, candidates=list(map(asdict, case.candidates)))
+        candidates = list(map(asdict, case.candidates))
+        reply = self.ask("score", method=method, prompt=prompt, candidates=candidates, fields=case.fields)
         return Sample(reply["inference_ms"], scores=tuple(reply["log_likelihoods"]))
 
     def generate(self, ids: list[int], count: int, **options: object) -> Sample:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from enum import Enum
+from math import inf
 from statistics import fmean
 
 HEADER = (
@@ -31,6 +32,8 @@ class Line:
     kind: Kind = Kind.SPEED_UP
 
     def _ratio_of(self, ours: float, theirs: float) -> float:
+        if theirs == 0:  # a count
+            return inf if ours else 1
         return theirs / ours if self.kind is Kind.SPEED_UP else ours / theirs
 
     @property
@@ -83,4 +86,10 @@ class Result:
 
 
 def figure(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 10 else f"{value:.2f}"
+    return (
+        f"{value:,.0f}"
+        if value >= 100 or value == int(value)
+        else f"{value:.1f}"
+        if value >= 10
+        else f"{value:.2f}"
+    )

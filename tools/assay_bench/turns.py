@@ -3,12 +3,13 @@
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
+Side = TypeVar("Side")
 Sample = TypeVar("Sample")
 
 
-def take_turns(sides: Mapping[str, Callable[[], Sample]], repeats: int) -> dict[str, list[Sample]]:
+def take_turns(sides: Mapping[Side, Callable[[], Sample]], repeats: int) -> dict[Side, list[Sample]]:
     """Every other round runs backwards, which cancels a steady drift."""
-    samples: dict[str, list[Sample]] = {name: [] for name in sides}
+    samples: dict[Side, list[Sample]] = {name: [] for name in sides}
     for turn in range(repeats):
         for name in list(sides)[:: -1 if turn % 2 else 1]:
             samples[name].append(sides[name]())
