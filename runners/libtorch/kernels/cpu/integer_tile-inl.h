@@ -50,6 +50,15 @@ HWY_INLINE void quantize_row(const float* row, std::int64_t count, float* words)
   words[padded / 2] = scale;
 }
 
+HWY_INLINE void add_products(hn::Vec<Shorts> inputs, hn::Vec<Shorts> weights, hn::Vec<Integers>& sum,
+                             hn::Vec<Integers>& other) {
+  sum = hn::ReorderWidenMulAccumulate(Integers(), inputs, weights, sum, other);
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+  // Without VNNI the addition is an instruction of its own. GCC would put those off, and spill the products.
+  asm("" : "+v"(sum.raw));
+#endif
+}
+
 // As for floats, on rows from quantize_row. `blocks` is the depth. Within a block the sums are exact.
 template <int kRows, int kPanels>
 HWY_NOINLINE void multiply_tile(const Scalars& a, const Panels<Int8Block>& b, std::int64_t blocks, float* out,
@@ -80,8 +89,8 @@ HWY_NOINLINE void multiply_tile(const Scalars& a, const Panels<Int8Block>& b, st
         for (int row = 0; row < kRows; ++row) {
           const auto inputs = hn::BitCast(Shorts(), hn::Set(kFloats, words[row * a.row_stride]));
           const int i = 2 * ((row * kPanels) + panel);
-          sums[i] = hn::ReorderWidenMulAccumulate(integers, inputs, left, sums[i], others[i]);
-          sums[i + 1] = hn::ReorderWidenMulAccumulate(integers, inputs, right, sums[i + 1], others[i + 1]);
+          add_products(inputs, left, sums[i], others[i]);
+          add_products(inputs, right, sums[i + 1], others[i + 1]);
         }
       }
     }
