@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "harness/base/add_once.h"
 #include "harness/base/errors.h"
 #include "harness/base/strings.h"
 
@@ -110,8 +111,10 @@ const Json* ObjectReader::object(std::string_view key) {
 void ObjectReader::reject_unknown_keys() const {
   for (const auto& member : object_->items()) {
     if (std::ranges::find(known_keys_, member.key()) != known_keys_.end()) continue;
+    std::vector<std::string> known;  // a key may have been read twice
+    for (const std::string& key : known_keys_) add_once(known, key);
     throw InputError("{}: unknown key \"{}\"{}", where_, abbreviate(member.key(), 200),
-                     suggestion_or_list(member.key(), known_keys_));
+                     suggestion_or_list(member.key(), known));
   }
 }
 

@@ -63,6 +63,13 @@ TEST(ObjectReader, AMisspellingGetsASuggestion) {
               throws<InputError>(R"(unknown key "repeets"; did you mean "repeats"?)"));
 }
 
+TEST(ObjectReader, AKeyThatWasReadTwiceIsListedOnce) {
+  const Json object = Json::parse(R"({"remarks": 1})");
+  ObjectReader reader(object, "a.json");
+  for (const char* key : {"id", "id", "seed"}) reader.find(key);
+  EXPECT_THAT([&] { reader.reject_unknown_keys(); }, throws<InputError>("the known ones are id, seed"));
+}
+
 TEST(ObjectReader, AKeyThatWasReadIsNotCalledAMisspelling) {
   const Json object = Json::parse(R"({"name": "x"})");
   ObjectReader reader(object, "a.json");
