@@ -9,18 +9,16 @@ namespace {
 
 // Null if there is no such member.
 const Json* member_of(const std::optional<Json>& answer, const std::string& name) {
-  if (!answer || !answer->is_object()) return nullptr;
-  const auto found = answer->find(name);
-  return found == answer->end() ? nullptr : &*found;
+  return answer ? find_member(*answer, name) : nullptr;
 }
 
 // The scored field at which two values of a member first part: itself, or one inside it.
 std::string parting_field(std::string name, const Json* a, const Json* b) {
   if (a == nullptr || b == nullptr || !a->is_object() || !b->is_object()) return name;
   for (const auto& [key, value] : a->get_ref<const Json::object_t&>()) {
-    const auto other = b->find(key);
-    if (other != b->end() && !same_value(value, *other))
-      return parting_field(name.append(".").append(key), &value, &*other);
+    const Json* other = find_member(*b, key);
+    if (other != nullptr && !same_value(value, *other))
+      return parting_field(name.append(".").append(key), &value, other);
   }
   return name;
 }
@@ -28,8 +26,7 @@ std::string parting_field(std::string name, const Json* a, const Json* b) {
 FieldSide field_side(const Case& item, const std::string& name, const Json* value, const Row& row,
                      const std::string& scored) {
   FieldSide side{.margin = decision_margin(row, scored)};
-  side.margin_is_least =
-      side.margin && has_bounds(*std::ranges::find(row.scores, scored, &FieldScores::name));
+  side.margin_is_least = side.margin && has_bounds(*find_scores(row, scored));
   if (value != nullptr) side.value.emplace(*value);
   if (const auto expected = item.expected.find(name); expected != item.expected.end()) {
     side.correct = value != nullptr && same_value(*value, *expected);
@@ -58,8 +55,8 @@ AnswerSide answer_side(const Row& row) {
 }  // namespace
 
 std::optional<double> decision_margin(const Row& row, std::string_view field) {
-  const auto scores = std::ranges::find(row.scores, field, &FieldScores::name);
-  if (scores == row.scores.end() || scores->values.size() < 2) return std::nullopt;
+  const FieldScores* scores = find_scores(row, field);
+  if (scores == nullptr || scores->values.size() < 2) return std::nullopt;
   const ValueScore& best = best_value(*scores);
   double runner_up = std::numeric_limits<double>::lowest();
   for (const ValueScore& score : scores->values) {

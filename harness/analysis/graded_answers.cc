@@ -105,10 +105,9 @@ struct FieldBuilder {
 };
 
 // Expected fields are nearly always in the schema's order, so `hint` saves the search.
-const FieldScores* find_scores(const Row& row, const std::string& name, std::size_t hint) {
-  if (hint < row.scores.size() && row.scores[hint].name == name) return &row.scores[hint];
-  const auto found = std::ranges::find(row.scores, name, &FieldScores::name);
-  return found == row.scores.end() ? nullptr : &*found;
+const FieldScores* scores_at(const Row& row, const std::string& name, std::size_t hint) {
+  return hint < row.scores.size() && row.scores[hint].name == name ? &row.scores[hint]
+                                                                   : find_scores(row, name);
 }
 
 class Collector {
@@ -125,14 +124,13 @@ class Collector {
     std::optional<Json> parsed;
     const auto member = [&](const std::string& name) -> const Json* {
       if (!parsed) parsed.emplace(try_parse_json(row.text).value_or(Json()));
-      const auto found = parsed->find(name);
-      return found == parsed->end() ? nullptr : &*found;
+      return find_member(*parsed, name);
     };
     std::size_t position = 0;
     for (const auto& [name, expected] : item.expected.get_ref<const Json::object_t&>()) {
       FieldBuilder& builder = builders_[index_.at(name)];
       GradedAnswer answer{.case_rank = case_rank, .unit = unit, .expected = builder.label_of(expected)};
-      const FieldScores* scores = row.error ? nullptr : find_scores(row, name, position++);
+      const FieldScores* scores = row.error ? nullptr : scores_at(row, name, position++);
       // An object is graded whole, so neither its own scores nor those of the fields in it apply.
       if (scores != nullptr && !scores->values.front().value.is_object() &&
           (name.find('.') == std::string::npos || member(name) != nullptr)) {

@@ -49,9 +49,9 @@ void append_fragile(const Row& a, const Row& b, const std::optional<CaseChange>&
     const std::optional<double> margin_a = decision_margin(a, field.name);
     const std::optional<double> margin_b = decision_margin(b, field.name);
     if (!is_fragile(margin_a, margin_b, rules)) continue;
-    const auto in_b = std::ranges::find(b.scores, field.name, &FieldScores::name);
+    const FieldScores* in_b = find_scores(b, field.name);
     const bool flipped =
-        (in_b != b.scores.end() && !same_value(best_value(field).value, best_value(*in_b).value)) ||
+        (in_b != nullptr && !same_value(best_value(field).value, best_value(*in_b).value)) ||
         (change && std::ranges::find(change->fields, field.name, &FieldFlip::field) != change->fields.end());
     out.push_back({a.case_id, field.name, margin_a, margin_b, flipped});
   }

@@ -201,10 +201,15 @@ std::string dump_indented(const Json& value) {
   return value.dump(2, ' ', false, Json::error_handler_t::replace);
 }
 
+const Json* find_member(const Json& parent, std::string_view key) {
+  const auto found = parent.find(key);
+  return found == parent.end() ? nullptr : &*found;
+}
+
 const Json& json_member(const Json& parent, std::string_view key) {
   static const Json kAbsent;
-  const auto found = parent.find(key);
-  return found == parent.end() ? kAbsent : *found;
+  const Json* found = find_member(parent, key);
+  return found == nullptr ? kAbsent : *found;
 }
 
 std::string plain_text(const Json& value) {

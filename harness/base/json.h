@@ -27,7 +27,9 @@ std::string dump_compact(const Json& value);   // {"a":[1,2]}
 std::string dump_spaced(const Json& value);    // {"a": [1, 2]}
 std::string dump_indented(const Json& value);  // two spaces a level, no final newline
 
-// Null if `parent` is no object or lacks the key, so that calls can be nested.
+// A null pointer if `parent` is no object or lacks the key.
+const Json* find_member(const Json& parent, std::string_view key);
+// The same with JSON's null in its place, so that calls can be nested.
 const Json& json_member(const Json& parent, std::string_view key);
 
 // A string as it is, and anything else as compact JSON.

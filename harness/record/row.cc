@@ -132,6 +132,11 @@ std::optional<double> first_token_time_of(const Row& row) {
   return std::max(*row.server->ttft_ms - row.retry_ms_in_times, 0.0);
 }
 
+const FieldScores* find_scores(const Row& row, std::string_view field) {
+  const auto found = std::ranges::find(row.scores, field, &FieldScores::name);
+  return found == row.scores.end() ? nullptr : &*found;
+}
+
 const ValueScore& best_value(const FieldScores& field) {
   return *std::ranges::max_element(field.values, {}, &ValueScore::log_likelihood);
 }

@@ -69,6 +69,9 @@ std::string encode_row(const Row& row);
 // Throws an InputError that names `file` and the line if it is not a whole row.
 Row decode_row(std::string_view line, std::string_view file, std::size_t line_number);
 
+// Null if the row has none for that field.
+const FieldScores* find_scores(const Row& row, std::string_view field);
+
 // The highest score, and the first listed on a tie.
 const ValueScore& best_value(const FieldScores& field);
 

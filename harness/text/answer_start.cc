@@ -38,12 +38,6 @@ std::string_view type_of(const JsonStart& start) {
   return std::ranges::find_if(kTypes, begins)->name;
 }
 
-// Null if it is absent.
-const Json* member(const Json& part, std::string_view key) {
-  const auto found = part.find(key);
-  return found == part.end() ? nullptr : &*found;
-}
-
 // The items of a list; anything else is its own only item.
 std::span<const Json> items_of(const Json& json) {
   if (json.is_array()) return json.get_ref<const Json::array_t&>();
@@ -93,11 +87,11 @@ class StartJudge {
   }
 
   bool fits_type(const Json& part, std::string_view type) const {
-    if (const Json* opposite = member(part, "not"); opposite != nullptr && opposite->size() == 1) {
-      if (const Json* types = member(*opposite, "type"); types != nullptr && lists(*types, type))
+    if (const Json* opposite = find_member(part, "not"); opposite != nullptr && opposite->size() == 1) {
+      if (const Json* types = find_member(*opposite, "type"); types != nullptr && lists(*types, type))
         return false;
     }
-    if (const Json* types = member(part, "type")) {
+    if (const Json* types = find_member(part, "type")) {
       return lists(*types, type) || (type == "number" && lists(*types, "integer"));
     }
     if (untyped_ == Untyped::kAllowsAnyType) return true;
@@ -110,8 +104,8 @@ class StartJudge {
 
   static bool fits_values(const Json& part, const JsonStart& start) {
     const auto is_in_reach = [&](const Json& value) { return may_become(start, value); };
-    const Json* only = member(part, "const");
-    const Json* values = member(part, "enum");
+    const Json* only = find_member(part, "const");
+    const Json* values = find_member(part, "enum");
     return (only == nullptr || is_in_reach(*only)) &&
            (values == nullptr || std::ranges::any_of(items_of(*values), is_in_reach));
   }
@@ -124,21 +118,22 @@ class StartJudge {
       if (target != targets_->end() && !is_open(*target->second)) return false;
     }
     for (const std::string_view keyword : {"anyOf", "oneOf"}) {
-      const Json* branches = member(part, keyword);
+      const Json* branches = find_member(part, keyword);
       if (branches != nullptr && std::ranges::none_of(items_of(*branches), is_open)) return false;
     }
     if (part.contains("if") && part.contains("then") && part.contains("else") && !is_open(part["then"]) &&
         !is_open(part["else"])) {
       return false;
     }
-    const Json* all = member(part, "allOf");
+    const Json* all = find_member(part, "allOf");
     return all == nullptr || std::ranges::all_of(items_of(*all), is_open);
   }
 
   bool fits_members(const Json& part, const JsonStart& object) {
     static const Json kNone = Json::object();
     const Json& named = part.contains("properties") ? part["properties"] : kNone;
-    const Json* others = part.contains("patternProperties") ? nullptr : member(part, "additionalProperties");
+    const Json* others =
+        part.contains("patternProperties") ? nullptr : find_member(part, "additionalProperties");
     for (std::size_t at = 0; at < object.parts.size(); at += 2) {
       const JsonStart& key = object.parts[at];
       if (!key.is_whole) {
@@ -148,7 +143,7 @@ class StartJudge {
                  return key.text.empty() || may_become(key, property.first);
                });
       }
-      const Json* own = member(named, Json::parse(key.text).get<std::string>());
+      const Json* own = find_member(named, Json::parse(key.text).get<std::string>());
       const Json* rule = own != nullptr ? own : others;
       if (rule != nullptr && !fits(*rule, at + 1 < object.parts.size() ? object.parts[at + 1] : unwritten_)) {
         return false;
@@ -158,15 +153,15 @@ class StartJudge {
   }
 
   bool fits_items(const Json& part, const JsonStart& array) {
-    const Json* most = member(part, "maxItems");
+    const Json* most = find_member(part, "maxItems");
     if (most != nullptr && most->is_number() && most->get<double>() >= 0 &&
         static_cast<double>(array.parts.size()) > most->get<double>()) {
       return false;
     }
-    const Json* first = member(part, "prefixItems");
+    const Json* first = find_member(part, "prefixItems");
     const std::span<const Json> first_rules = first == nullptr ? std::span<const Json>() : items_of(*first);
     for (std::size_t at = 0; at < array.parts.size(); ++at) {
-      const Json* rule = at < first_rules.size() ? &first_rules[at] : member(part, "items");
+      const Json* rule = at < first_rules.size() ? &first_rules[at] : find_member(part, "items");
       if (rule != nullptr && !fits(*rule, array.parts[at])) return false;
     }
     return true;
