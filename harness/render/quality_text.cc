@@ -133,9 +133,9 @@ std::string method_text(const MethodQuality& method) {
                                      "temperature", "fitted ECE", "fitted Brier"};
   static const Cells kNormalisation = {"per token", "changed", "per byte", "changed"};
   std::string out = accuracy_text(method) + confusions_text(method);
-  const auto exact =
-      std::ranges::find_if(method.fields, [](const FieldQuality& field) { return field.scores.has_value(); });
-  if (exact != method.fields.end()) {
+  const bool has_exact_scores =
+      std::ranges::any_of(method.fields, [](const FieldQuality& field) { return field.scores.has_value(); });
+  if (has_exact_scores) {
     out +=
         scores_table(method, "calibration (allowed and margin are medians; fitted figures are out of fold)",
                      kCalibration, calibration_cells);
@@ -149,7 +149,7 @@ std::string method_text(const MethodQuality& method) {
                "constrained\n",
                format_percent(bounded->median_least_confidence));
   }
-  if (exact == method.fields.end()) return out;
+  if (!has_exact_scores) return out;
   out += scores_table(method,
                       "accuracy with scores divided by length, a diagnostic (+ made right, - made wrong)",
                       kNormalisation, normalisation_cells);

@@ -134,15 +134,16 @@ PageSection confidence_section(const Study& study) {
       PageTable thresholds = thresholds_table(bounded->coverage);
       thresholds.caption = fmt::format(
           "Some scores are only bounds, so a probability here is the least that it can be, and says nothing "
-          "of "
-          "calibration. The median is {}.",
+          "of calibration. The median is {}.",
           format_percent(bounded->median_least_confidence));
       section.groups.push_back({"Thresholds of " + contender.name, true, {std::move(thresholds)}});
     }
   }
   if (rankers.empty()) return section;
-  PageGroup overview{.blocks = {std::vector{coverage_curve(rankers)}}};
-  if (!scorers.empty()) {
+  PageGroup overview;
+  if (scorers.empty()) {
+    overview.blocks = {std::vector{coverage_curve(rankers)}};
+  } else {
     overview.blocks = {std::vector{reliability_diagram(scorers), coverage_curve(rankers)},
                        calibration_table(study, scorers)};
   }

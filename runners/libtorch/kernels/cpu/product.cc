@@ -106,12 +106,16 @@ void stream_block(const Work<Stored>& work, Range panels) {
   multiply_block(work, {0, kRows}, {panels.first + (kStreams * apart), panels.end});
 }
 
+// As many for each thread, and none with more than `most` panels.
+std::int64_t tasks_for(std::int64_t panels, std::int64_t most) {
+  return std::min(panels, pieces_of(panels, most * thread_count()) * thread_count());
+}
+
 template <int kRows, int kStreams, typename Stored>
 void stream(const Work<Stored>& work) {
   constexpr std::int64_t kLongestRun = 64;  // in panels: the head is shared out in many pieces
   const std::int64_t all = work.product.matrix.panels;
-  const std::int64_t tasks =
-      std::min(all, pieces_of(all, kLongestRun * kStreams * thread_count()) * thread_count());
+  const std::int64_t tasks = tasks_for(all, kLongestRun * kStreams);
   run_tasks(tasks, [&](std::int64_t task) {
     stream_block<Stored, kRows, kStreams>(work, {task * all / tasks, (task + 1) * all / tasks});
   });
@@ -125,7 +129,7 @@ void multiply_in_blocks(const Work<Stored>& work) {
   const Product& product = work.product;
   const std::int64_t all = product.matrix.panels;
   const std::int64_t most = std::max<std::int64_t>(1, kBlockBytes / product.matrix.panel_bytes);
-  const std::int64_t across = std::min(all, pieces_of(all, most * thread_count()) * thread_count());
+  const std::int64_t across = tasks_for(all, most);
   const std::int64_t down = pieces_of(product.rows, kBlockRows);
   const std::int64_t rows = pieces_of(product.rows, down * kTileRows) * kTileRows;
   run_tasks(across * down, [&](std::int64_t task) {
