@@ -52,7 +52,8 @@ TEST_F(GrammarRun, TheRunnerGetsAGrammarOnlyForThatMethodAndTheSamePrompt) {
 
 TEST_F(GrammarRun, AnUnsupportedSchemaIsRefusedBeforeAnyRequest) {
   Json suite = small_suite();
-  suite["schema"]["properties"]["tags"] = {{"type", "array"}, {"uniqueItems", true}};
+  suite["schema"]["properties"]["tags"] = {{"type", "integer"}, {"minimum", 2}, {"maximum", 1}};
+  suite["schema"]["required"].push_back("tags");
   write_json("suite.json", suite);
   EXPECT_THAT(run({"--methods", "grammar"}), exits(2, "unsupported", "charged"));
   EXPECT_THAT(request_log(), IsEmpty());

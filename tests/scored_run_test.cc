@@ -104,7 +104,9 @@ TEST_F(ScoredRun, AServersWeightsAreNeverCalledUnquantised) {
 TEST_F(ScoredRun, ARefusalRecommendsGrammarOnlyWhereItCanRun) {
   use_schema(R"({"type": "object", "properties": {"note": {"type": "string"}}})", "{}");
   EXPECT_THAT(run({"--methods", "search"}), exits(2, "unsupported", "--methods grammar"));
-  use_schema(R"({"type": "object", "properties": {"note": {"type": "array", "uniqueItems": true}}})", "{}");
+  use_schema(
+      R"({"type": "object", "properties": {"note": {"type": "array", "items": false, "minItems": 1}}, "required": ["note"]})",
+      "{}");
   EXPECT_THAT(run({"--methods", "search"}), exits(2, "unsupported", "--methods baseline"));
 }
 

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <mutex>
+#include <unordered_map>
 #include <utility>
 
 #include "harness/base/stopwatch.h"
@@ -10,6 +12,7 @@
 #include "harness/measure/case_input.h"
 #include "harness/suite/method.h"
 #include "harness/text/fields.h"
+#include "harness/text/grammar_schema.h"
 
 namespace assay {
 namespace {
@@ -72,13 +75,22 @@ class Generation final : public Method {
   }
 
  private:
+  // Outside all timing. A server gets the schema as it was written, unless a mask would fail on that.
+  const Json& mask_for(const Question& question) const {
+    const std::scoped_lock lock(masks_mutex_);
+    const SharedSchema& schema = question.item->schema;
+    if (!masks_.contains(schema)) masks_.emplace(schema, enforceable_part(*schema));
+    const EnforceableSchema& part = masks_.at(schema);
+    return question.model.on_server && part.left.empty() ? *schema : part.schema;
+  }
+
   Outcome from_ids(Question& question, Row& row) const {
     const Suite& suite = *question.suite;
     const ModelText& text = *question.model.text;
     const bool prefilled = takes_prefill(spec().name, question.model.on_server);
     const std::string prefill = prefilled ? suite.prefill_for(*question.item) : "";
     GenerateRequest request{take_prompt(question, prefilled, row), suite.max_new_tokens, text.end_tokens()};
-    if (spec().under_grammar) request.grammar = Grammar{.schema = *question.item->schema, .prefill = prefill};
+    if (spec().under_grammar) request.grammar = Grammar{.schema = mask_for(question), .prefill = prefill};
     Outcome outcome = question.model.route->generate(request);
     if (outcome.failure) return outcome;
     if (outcome.tokens.empty() && outcome.text) {
@@ -95,7 +107,7 @@ class Generation final : public Method {
     std::vector<Turn> turns = as_preparation(row, [&] { return turns_for(*question.suite, *question.item); });
     const std::size_t expected_tokens = question.model.text->encode_prompt(turns, "").ids.size();
     ChatRequest request{std::move(turns), question.suite->max_new_tokens, expected_tokens};
-    if (spec().under_grammar) request.schema.emplace(*question.item->schema);
+    if (spec().under_grammar) request.schema.emplace(mask_for(question));
     Outcome outcome = question.model.route->chat(request);
     if (outcome.server) row.prompt_tokens = outcome.server->prompt_tokens;
     if (outcome.failure) return outcome;
@@ -103,6 +115,9 @@ class Generation final : public Method {
     row.finish_reason = outcome.finish_reason;
     return outcome;
   }
+
+  mutable std::mutex masks_mutex_;
+  mutable std::unordered_map<SharedSchema, EnforceableSchema> masks_;
 };
 
 // The route is told the method's name, and picks the way to score by that.

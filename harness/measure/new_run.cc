@@ -50,6 +50,11 @@ RunWriter measure_rows(Run& run, const RunOptions& options, const SuiteRecord& a
   rig.start();
 
   RunRecord& record = run.record = rig.describe();
+  // On record, and not worked out again: a later grammar library may enforce more.
+  if (const std::optional<std::string> warning = unenforced_keywords(run.suite)) {
+    observer.warning(*warning);
+    record.route.warnings.push_back(*warning);
+  }
   record.suite = asked;
   record.is_final = options.is_final;
   record.label = options.label.value_or(options.route.name.value_or(hardware_slug(record)));

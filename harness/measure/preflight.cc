@@ -5,6 +5,7 @@
 #include <set>
 #include <tuple>
 
+#include "harness/base/add_once.h"
 #include "harness/base/errors.h"
 #include "harness/base/strings.h"
 #include "harness/measure/case_input.h"
@@ -14,6 +15,7 @@
 #include "harness/text/answer_start.h"
 #include "harness/text/fields.h"
 #include "harness/text/grammar.h"
+#include "harness/text/grammar_schema.h"
 #include "harness/text/prompt_size.h"
 #include "harness/text/schema.h"
 #include "harness/text/schema_references.h"
@@ -33,7 +35,7 @@ bool uses_grammar(const Suite& suite) { return std::ranges::any_of(suite.methods
 
 void check_for_grammar(const Json& schema, std::string_view prefill) {
   try {
-    check_grammar(schema, prefill);
+    check_grammar(enforceable_part(schema).schema, prefill);
   } catch (const InputError& error) {
     throw InputError("{} (for the method grammar; --methods baseline takes any schema)", error.what());
   }
@@ -41,8 +43,10 @@ void check_for_grammar(const Json& schema, std::string_view prefill) {
 
 std::string_view methods_that_take(const Json& schema, std::string_view prefill) {
   try {
-    check_grammar(schema, prefill);
-    return "--methods grammar takes this schema, and holds every answer to it";
+    const EnforceableSchema part = enforceable_part(schema);
+    check_grammar(part.schema, prefill);
+    return part.left.empty() ? "--methods grammar takes this schema, and holds every answer to it"
+                             : "--methods grammar takes this schema";
   } catch (const InputError&) {
     return "--methods baseline takes any schema";
   }
@@ -101,6 +105,26 @@ std::vector<std::string> check_schemas(const Suite& suite, bool on_server) {
     }
   }
   return impossible_answers(suite);
+}
+
+std::optional<std::string> unenforced_keywords(const Suite& suite) {
+  constexpr std::size_t kMostNamed = 12;
+  if (!uses_grammar(suite)) return std::nullopt;
+  std::set<SharedSchema> seen;
+  std::vector<std::string> places;
+  for (const Case& item : suite.cases) {
+    if (!seen.insert(item.schema).second) continue;
+    for (const std::string& place : enforceable_part(*item.schema).left)
+      add_once(places, abbreviate(place, 200));
+  }
+  if (places.empty()) return std::nullopt;
+  if (const std::size_t count = places.size(); count > kMostNamed) {
+    places.resize(kMostNamed);
+    places.push_back(fmt::format("{} more", count - kMostNamed));
+  }
+  return fmt::format(
+      "grammar: the mask cannot enforce {}; that is left to the grader, so an answer may break the schema",
+      in_words(places, "and"));
 }
 
 void check_prefill_comes_off(const Suite& suite, const ModelText& text) {

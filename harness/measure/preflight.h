@@ -16,6 +16,9 @@ namespace assay {
 // answer. Returns warnings about expected answers and examples that their schema rules out. Needs no model.
 std::vector<std::string> check_schemas(const Suite& suite, bool on_server = false);
 
+// A warning that names the keywords that the method `grammar` leaves to the grader, if the suite has both.
+std::optional<std::string> unenforced_keywords(const Suite& suite);
+
 // For a server that takes ids: refuses frozen ids from which the method grammar cannot take the prefill.
 void check_prefill_comes_off(const Suite& suite, const ModelText& text);
 

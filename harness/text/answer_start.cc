@@ -10,6 +10,7 @@
 
 #include "harness/text/json_start.h"
 #include "harness/text/schema.h"
+#include "harness/text/schema_draft.h"
 #include "harness/text/schema_references.h"
 
 namespace assay {
@@ -174,11 +175,12 @@ class StartJudge {
   std::map<std::pair<const Json*, const JsonStart*>, bool> verdicts_;
 };
 
-std::vector<std::string_view> types_that_fit(const Json& schema, Untyped untyped) {
+std::vector<std::string_view> types_that_fit(const Json& written, Untyped untyped) {
+  const InNewestDraft schema(written);
   std::vector<std::string_view> names;
   for (const JsonType& type : kTypes) {
     const JsonStart start{.text = type.first_characters.substr(0, 1)};
-    if (StartJudge(schema, untyped).fits(schema, start)) names.push_back(type.name);
+    if (StartJudge(*schema, untyped).fits(*schema, start)) names.push_back(type.name);
   }
   return names;
 }
@@ -192,7 +194,8 @@ std::vector<std::string_view> answer_types(const Json& schema) {
 
 bool can_start_answer(const Json& schema, std::string_view start) {
   const std::optional<JsonStart> parsed = read_json_start(start);
-  return parsed && StartJudge(schema, Untyped::kAllowsAnyType).fits(schema, *parsed);
+  const InNewestDraft newest(schema);
+  return parsed && StartJudge(*newest, Untyped::kAllowsAnyType).fits(*newest, *parsed);
 }
 
 }  // namespace assay

@@ -10,8 +10,11 @@
 #include <unordered_set>
 #include <utility>
 
+#include "harness/base/errors.h"
 #include "harness/base/limits.h"
 #include "harness/text/allowed_values.h"
+#include "harness/text/schema_draft.h"
+#include "harness/text/schema_shape.h"
 #include "harness/text/schema_walk.h"
 
 namespace assay {
@@ -176,9 +179,38 @@ class FieldLister {
 
 }  // namespace
 
-std::vector<Field> scorable_fields(const Json& schema) { return FieldLister(schema, true).list(); }
+std::vector<Field> scorable_fields(const Json& schema) {
+  return FieldLister(*InNewestDraft(schema), true).list();
+}
 
-std::vector<Field> flat_fields(const Json& schema) { return FieldLister(schema, false).list(); }
+std::vector<Field> flat_fields(const Json& schema) {
+  return FieldLister(*InNewestDraft(schema), false).list();
+}
+
+std::vector<Field> closed_fields(const Json& schema) {
+  try {
+    return flat_fields(schema);
+  } catch (const InputError&) {
+    return {};
+  }
+}
+
+std::vector<Field> member_fields(const Json& schema) {
+  std::vector<Field> fields = closed_fields(schema);
+  if (!fields.empty()) return fields;
+  const InNewestDraft newest(schema);
+  std::size_t steps = 0;
+  for (const std::string& name : SchemaShape(schema).property_names()) {
+    Field& field = fields.emplace_back(Field{name});
+    try {
+      if (const Json* property = find_member(json_member(*newest, "properties"), name))
+        field.values = allowed_values(*newest, {property, "#"}, steps);
+    } catch (const InputError&) {
+      continue;
+    }
+  }
+  return fields;
+}
 
 std::string answer_with(std::span<const Field> fields, std::span<const Json* const> values) {
   Json answer = Json::object();

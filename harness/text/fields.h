@@ -11,7 +11,7 @@ namespace assay {
 
 struct Field {
   std::string name;  // its key; inside objects, theirs come first, with dots between
-  // Never empty; true before false, integers ascending, enums as listed. An object that may be null has {}
+  // True before false, integers ascending, enums as listed. An object that may be null has {}
   // and null, and its own fields come next.
   std::vector<Json> values;
   std::vector<std::string> path = {name};  // the keys that lead to it, its own the last
@@ -23,6 +23,12 @@ std::vector<Field> scorable_fields(const Json& schema);
 
 // The same, but a nested object is unsupported.
 std::vector<Field> flat_fields(const Json& schema);
+
+// The flat fields, or none if the schema is unsupported.
+std::vector<Field> closed_fields(const Json& schema);
+
+// One for each of the answer's properties, in any schema. One that is no closed question has no values.
+std::vector<Field> member_fields(const Json& schema);
 
 // The answer that gives each field the value beside it, indented by two spaces a level.
 std::string answer_with(std::span<const Field> fields, std::span<const Json* const> values);

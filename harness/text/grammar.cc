@@ -61,16 +61,9 @@ Matcher compile(const AssayVocabulary* vocabulary, const std::string& grammar, s
 
 std::vector<SchemaNode> subschemas(const SchemaNode& node) {
   std::vector<SchemaNode> parts;
-  for (const char* keyword : {"items", "additionalProperties"}) {
-    if (std::optional<SchemaNode> part = node.find(keyword)) parts.push_back(std::move(*part));
-  }
-  for (const char* keyword : {"$defs", "definitions", "properties", "patternProperties", "prefixItems",
-                              "allOf", "anyOf", "oneOf"}) {
-    if (const std::optional<SchemaNode> group = node.find(keyword)) {
-      for (const auto& entry : group->json->items())
-        parts.push_back(group->child(entry.key(), entry.value()));
-    }
-  }
+  for_each_subschema(*node.json, [&](const Json& part, const Nesting& nesting) {
+    parts.push_back({&part, node.path + nesting.steps()});
+  });
   return parts;
 }
 
@@ -139,6 +132,7 @@ struct GrammarVocabulary::State {
   // The model's, and then one that stands for the end, whichever tokens a request ends with.
   std::vector<std::string> words;
   std::shared_ptr<AssayVocabulary> trie;
+  std::vector<std::pair<std::size_t, std::string_view>> numeric_starts;  // by id
 
   std::size_t end() const { return words.size() - 1; }
 
@@ -146,6 +140,8 @@ struct GrammarVocabulary::State {
     words.emplace_back();
     for (std::size_t id = 0; id < words.size(); ++id) {
       if (words[id].empty()) words[id] = fmt::format("{}<[{}]>", kNoText, id);
+      if (const std::string_view start = NumberWatch::numeric_start(words[id]); !start.empty())
+        numeric_starts.emplace_back(id, start);
     }
     std::vector<AssayBytes> views(words.size());
     std::ranges::transform(words, views.begin(), bytes);
@@ -204,14 +200,19 @@ GrammarVocabulary::GrammarVocabulary(const std::filesystem::path& tokenizer_file
 }
 
 GrammarVocabulary GrammarVocabulary::of_bytes() {
-  auto state = std::make_shared<State>();
-  for (int byte = 0; byte < 256; ++byte) state->words.emplace_back(1, static_cast<char>(byte));
-  state->build_trie();
-  return GrammarVocabulary(std::move(state));
+  static const std::shared_ptr<const State> kState = [] {
+    auto state = std::make_shared<State>();
+    for (int byte = 0; byte < 256; ++byte) state->words.emplace_back(1, static_cast<char>(byte));
+    state->build_trie();
+    return state;
+  }();
+  return GrammarVocabulary(kState);
 }
 
 GrammarMatcher::GrammarMatcher(GrammarVocabulary vocabulary, const Json& schema, std::string_view prefill)
-    : vocabulary_(std::move(vocabulary)), matcher_(start(vocabulary_.state_->trie.get(), schema, prefill)) {}
+    : vocabulary_(std::move(vocabulary)), matcher_(start(vocabulary_.state_->trie.get(), schema, prefill)) {
+  numbers_.append(prefill);
+}
 
 bool GrammarMatcher::complete() const { return assay_matcher_stopped(matcher_.get()); }
 
@@ -235,6 +236,9 @@ std::vector<std::uint32_t> GrammarMatcher::allowed(std::span<const TokenId> end_
   const std::size_t end = vocabulary_.state_->end();
   const bool may_end = (mask[end / kMaskBits] & bit(end)) != 0;
   set(end, false);
+  for (const auto& [id, start] : vocabulary_.state_->numeric_starts) {
+    if (numbers_.would_overflow(start)) set(id, false);
+  }
   for (const TokenId id : end_tokens) {
     if (id >= 0 && std::cmp_less(id, end)) set(static_cast<std::size_t>(id), may_end);
   }
@@ -248,12 +252,18 @@ std::vector<std::uint32_t> GrammarMatcher::allowed(std::span<const TokenId> end_
 void GrammarMatcher::append(std::span<const TokenId> tokens) {
   std::string error;
   if (!assay_matcher_append(matcher_.get(), {tokens.data(), tokens.size()}, into(error))) give_up(error);
+  for (const TokenId id : tokens) numbers_.append(vocabulary_.state_->words.at(static_cast<std::size_t>(id)));
+}
+
+bool grammar_can_express(const Json& schema) {
+  std::string error;
+  return compile(GrammarVocabulary::of_bytes().state_->trie.get(), loose_grammar(schema), error) ||
+         error.find("Unsatisfiable schema") != kNowhere;
 }
 
 void check_grammar(const Json& schema, std::string_view prefill) {
-  static const GrammarVocabulary kBytes = GrammarVocabulary::of_bytes();
   validate_schema(schema);
-  const GrammarMatcher matcher(kBytes, schema, prefill);
+  const GrammarMatcher matcher(GrammarVocabulary::of_bytes(), schema, prefill);
 }
 
 }  // namespace assay

@@ -11,13 +11,18 @@
 
 #include "harness/base/json.h"
 #include "harness/protocol/tokens.h"
+#include "harness/text/number_watch.h"
 
 struct AssayMatcher;
 
 namespace assay {
 
-// Needs no model. Throws an InputError that says "unsupported" for a schema that cannot be honoured in full,
-// with its JSON path where that can be found, and for a prefill that cannot start an answer.
+// Whether the library has a grammar for `schema`, or knows that nothing fits it.
+bool grammar_can_express(const Json& schema);
+
+// Here a schema is in draft 2020-12, as enforceable_part gives it. Needs no model. Throws an InputError that
+// says "unsupported" for a schema that cannot be honoured in full, with its JSON path where that can be
+// found, and for a prefill that cannot start an answer.
 void check_grammar(const Json& schema, std::string_view prefill);
 
 // A model's tokens as a trie. Slow to build, cheap to copy, and safe to share between threads.
@@ -32,6 +37,7 @@ class GrammarVocabulary {
 
  private:
   friend class GrammarMatcher;
+  friend bool grammar_can_express(const Json& schema);
   struct State;
   explicit GrammarVocabulary(std::shared_ptr<const State> state);
 
@@ -51,7 +57,8 @@ class GrammarMatcher {
   TokenIds forced();
 
   // A bit for each token that may come next, from the lowest bit of the first word on. It has `end_tokens`
-  // just where the answer may end, and no other control token.
+  // just where the answer may end, no other control token, and no digit that would make a number too large to
+  // read.
   std::vector<std::uint32_t> allowed(std::span<const TokenId> end_tokens);
 
   void append(std::span<const TokenId> tokens);
@@ -59,6 +66,7 @@ class GrammarMatcher {
  private:
   GrammarVocabulary vocabulary_;
   std::unique_ptr<AssayMatcher, void (*)(AssayMatcher*)> matcher_;
+  NumberWatch numbers_;
 };
 
 }  // namespace assay

@@ -39,6 +39,7 @@ inline std::vector<Grammar> grammar_cases() {
           {optional, "{\n"},
           {foreign, "{"},
           {Json::parse(R"({"type": "integer", "minimum": 1, "maximum": 999})"), ""},
+          {record_of(R"({"huge": {"type": "number"}})"), "{\n  \"huge\": 9e30"},
           {record_of(R"({"text": {"type": "string"}, "anything": true})"), "{\n"}};
 }
 

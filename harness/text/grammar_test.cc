@@ -117,6 +117,23 @@ TEST(Grammar, LeavesNoChoiceInTheLayoutOfTheWorkedExamples) {
   EXPECT_EQ(chosen, "1.5,\n2,],3,]\n");
 }
 
+TEST(Grammar, AllowsNoNumberThatTheGraderCannotRead) {
+  const auto next_bytes = [](const std::string& prefill) {
+    GrammarMatcher matcher = on_bytes(Json::parse(R"({"type": "array"})"), "[");
+    matcher.append(ids(prefill));
+    std::string digits;
+    for (const TokenId id : allowed_ids(matcher))
+      digits += id >= '0' && id <= '9' ? std::string(1, static_cast<char>(id)) : "";
+    return digits;
+  };
+  EXPECT_EQ(next_bytes("1e30"), "012345678");
+  EXPECT_EQ(next_bytes("true, -2.5E+30"), "01234567");
+  EXPECT_EQ(next_bytes("1e308"), "");
+  EXPECT_EQ(next_bytes(std::string(308, '9')), "");
+  for (const char* harmless : {"1e-99", "0e99", R"("1e99)", R"("\"1e99)", "1e99, 1"})
+    EXPECT_EQ(next_bytes(harmless), "0123456789") << harmless;
+}
+
 TEST(Grammar, AReferenceToTheRootStillMeansTheRoot) {
   const Json schema = record_of(R"({"next": {"anyOf": [{"$ref": "#"}, {"type": "null"}]}})");
   EXPECT_TRUE(on_bytes(schema, R"({"next": {"next": null}})").complete());

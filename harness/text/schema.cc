@@ -5,6 +5,7 @@
 #include "harness/base/errors.h"
 #include "harness/base/strings.h"
 #include "harness/text/bridge/bridge.h"
+#include "harness/text/schema_draft.h"
 #include "harness/text/schema_references.h"
 
 namespace assay {
@@ -13,9 +14,11 @@ using bridge::bytes;
 using bridge::into;
 
 void validate_schema(const Json& schema) {
+  const SchemaDraft draft = draft_of(schema);
   std::string fault_text;
   std::string error;
-  if (!assay_schema_check(bytes(dump_compact(schema)), into(fault_text), into(error))) {
+  if (!assay_schema_check(bytes(dump_compact(schema)), static_cast<std::uint32_t>(draft), into(fault_text),
+                          into(error))) {
     throw InputError("the schema is invalid at #: {}", error);
   }
   if (fault_text.empty()) return;
@@ -29,16 +32,17 @@ void validate_schema(const Json& schema) {
         "{} is not one of object, array, string, integer, number, boolean and null, or a list of them",
         abbreviate(dump_spaced(schema.at(Json::json_pointer(path))), 80));
   }
-  throw InputError("the schema is invalid at #{}: {}. Correct it to follow JSON Schema draft 2020-12", path,
-                   message);
+  const bool is_old_tuple = draft == SchemaDraft::k2020 && path.ends_with("/items") &&
+                            schema.at(Json::json_pointer(path)).is_array();
+  throw InputError(
+      "the schema is invalid at #{}: {}. Correct it to follow JSON Schema draft {}{}", path, message,
+      draft_name(draft),
+      is_old_tuple ? R"(, where a tuple has "prefixItems", or name an older draft in "$schema")" : "");
 }
 
 SchemaValidator::SchemaValidator(const Json& schema) {
-  // Every schema is read as draft 2020-12, whichever draft it names.
-  Json own = schema;
-  if (own.is_object() && own.contains("$schema") && own["$schema"].is_string()) own.erase("$schema");
-
-  const std::string text = dump_compact(own);
+  // The library would look for the meta-schema of a draft that it does not know.
+  const std::string text = dump_compact(without_draft(schema));
   // Before the library sees them: a long chain would overflow its stack.
   if (text.find("\"$ref\"") != std::string::npos || text.find("\"$dynamicRef\"") != std::string::npos) {
     validate_schema(schema);
@@ -46,7 +50,8 @@ SchemaValidator::SchemaValidator(const Json& schema) {
   }
 
   std::string error;
-  AssaySchema* const compiled = assay_schema_new(bytes(text), into(error));
+  AssaySchema* const compiled =
+      assay_schema_new(bytes(text), static_cast<std::uint32_t>(draft_of(schema)), into(error));
   if (compiled == nullptr) {
     validate_schema(schema);
     throw InputError(

@@ -1,4 +1,4 @@
-// JSON Schema, draft 2020-12. A `$ref` to a URL or a file is never followed.
+// JSON Schema, in the draft that a schema names. A `$ref` to a URL or a file is never followed.
 #pragma once
 
 #include <memory>

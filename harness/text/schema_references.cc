@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -16,58 +15,11 @@
 #include "harness/base/errors.h"
 #include "harness/base/limits.h"
 #include "harness/base/strings.h"
+#include "harness/text/schema_draft.h"
 #include "harness/text/schema_walk.h"
 
 namespace assay {
 namespace {
-
-// What the subschemas of a keyword are applied to.
-enum class Applies : char { kToSameValue, kToInnerValue, kToNothing };
-
-struct Applicator {
-  std::string_view keyword;
-  Applies applies;
-  bool holds_several;
-};
-
-constexpr auto kApplicators = std::to_array<Applicator>({
-    {"allOf", Applies::kToSameValue, true},
-    {"anyOf", Applies::kToSameValue, true},
-    {"oneOf", Applies::kToSameValue, true},
-    {"dependentSchemas", Applies::kToSameValue, true},
-    {"dependencies", Applies::kToSameValue, true},
-    {"not", Applies::kToSameValue, false},
-    {"if", Applies::kToSameValue, false},
-    {"then", Applies::kToSameValue, false},
-    {"else", Applies::kToSameValue, false},
-    {"properties", Applies::kToInnerValue, true},
-    {"patternProperties", Applies::kToInnerValue, true},
-    {"prefixItems", Applies::kToInnerValue, true},
-    {"items", Applies::kToInnerValue, false},
-    {"contains", Applies::kToInnerValue, false},
-    {"additionalProperties", Applies::kToInnerValue, false},
-    {"propertyNames", Applies::kToInnerValue, false},
-    {"unevaluatedItems", Applies::kToInnerValue, false},
-    {"unevaluatedProperties", Applies::kToInnerValue, false},
-    {"$defs", Applies::kToNothing, true},
-    {"definitions", Applies::kToNothing, true},
-    {"contentSchema", Applies::kToNothing, false},
-});
-
-// Calls `visit` with each subschema and what it is applied to.
-template <typename Visit>
-void for_each_subschema(const Json& part, const Visit& visit) {
-  if (!part.is_object()) return;
-  for (const auto& [keyword, value] : part.get_ref<const Json::object_t&>()) {
-    const auto* const known = std::ranges::find(kApplicators, keyword, &Applicator::keyword);
-    if (known == kApplicators.end()) continue;
-    if (!known->holds_several) {
-      visit(value, known->applies);
-    } else if (value.is_structured()) {
-      for (const Json& inner : value) visit(inner, known->applies);
-    }
-  }
-}
 
 const std::string* text_at(const Json& part, const char* key) {
   return json_member(part, key).get_ptr<const std::string*>();
@@ -129,7 +81,7 @@ class ReferenceChecker {
     for (const char* key : {"$anchor", "$dynamicAnchor"}) {
       if (const std::string* name = text_at(json, key)) anchors_.emplace(std::pair(base, *name), &json);
     }
-    for_each_subschema(json, [&](const Json& inner, Applies /*applies*/) { index(inner, base); });
+    for_each_subschema(json, [&](const Json& inner, const Nesting& /*nesting*/) { index(inner, base); });
   }
 
   Part enter(const Json& json, const std::string* outer_base) const {
@@ -155,7 +107,7 @@ class ReferenceChecker {
       return anchor == anchors_.end() ? std::nullopt : std::optional(Part{anchor->second, part.base});
     }
     for (const std::string_view step : split(std::string_view(fragment).substr(1), '/')) {
-      const Json* next = member_of(*part.json, replace_all(replace_all(step, "~1", "/"), "~0", "~"));
+      const Json* next = member_of(*part.json, from_pointer_step(step));
       if (next == nullptr) return std::nullopt;
       part = enter(*next, part.base);
     }
@@ -198,7 +150,8 @@ class ReferenceChecker {
     if (!is_new) return length;
 
     std::size_t longest = 0;
-    for_each_subschema(*part.json, [&](const Json& json, Applies applies) {
+    for_each_subschema(*part.json, [&](const Json& json, const Nesting& nesting) {
+      const Applies applies = nesting.applicator->applies;
       const Part inner = enter(json, part.base);
       if (applies == Applies::kToSameValue) longest = std::max(longest, chain_from(inner, place + 1));
       if (applies == Applies::kToInnerValue) waiting_.push_back(inner);
@@ -232,7 +185,9 @@ class ReferenceChecker {
 
 }  // namespace
 
-void check_references(const Json& schema, Cycles cycles) { ReferenceChecker(schema, cycles).check(); }
+void check_references(const Json& schema, Cycles cycles) {
+  ReferenceChecker(*InNewestDraft(schema), cycles).check();
+}
 
 ReferenceTargets reference_targets(const Json& schema) {
   return ReferenceChecker(schema, Cycles::kRefused).check();

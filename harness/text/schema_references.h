@@ -15,7 +15,8 @@ enum class Cycles : char { kRefused, kAllowed };
 // of a tree does: such a descent ends with the answer.
 void check_references(const Json& schema, Cycles cycles = Cycles::kRefused);
 
-// By each part of `schema` that has a `$ref`, the part that this leads to. Throws as check_references does.
+// By each part of `schema`, in draft 2020-12, that has a `$ref`, the part that this leads to. Throws as
+// check_references does.
 using ReferenceTargets = std::unordered_map<const Json*, const Json*>;
 ReferenceTargets reference_targets(const Json& schema);
 

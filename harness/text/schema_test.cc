@@ -25,7 +25,7 @@ TEST(Schema, AMetaSchemaFailureIsInvalidWithItsPath) {
            {R"({"properties": {"a": {"type": "bool"}}})", "#/properties/a/type: \"bool\" is not one of"},
            {R"({"$defs": {"a": {"minimum": "1"}}})", "#/$defs/a/minimum:"},
            {R"({"definitions": {"a": 3}})", "#/definitions/a:"},
-           {R"({"$schema": "http://json-schema.org/draft-04/schema#", "exclusiveMinimum": true})",
+           {R"({"$schema": "http://json-schema.org/draft-04/schema#", "minimum": 0, "exclusiveMinimum": 1})",
             "#/exclusiveMinimum:"},
            {"[]", "#:"}}) {
     const Json json = Json::parse(schema);
@@ -51,14 +51,6 @@ TEST(Schema, AReferenceOutsideTheSchemaIsNeverFollowed) {
                 ThrowsMessage<InputError>(
                     AllOf(HasSubstr("unsupported"), HasSubstr("$ref"), Not(HasSubstr("nvalid")))));
   }
-}
-
-TEST(Schema, AnOlderDraftsNameChangesNothing) {
-  const SchemaValidator validator(Json::parse(R"({"$schema": "http://json-schema.org/draft-07/schema#",
-      "$ref": "#/definitions/n", "maximum": 3, "definitions": {"n": {"type": "integer"}}})"));
-  EXPECT_TRUE(validator.accepts("3.0"));
-  EXPECT_FALSE(validator.accepts("4"));
-  EXPECT_FALSE(validator.accepts("2.5"));
 }
 
 TEST(Schema, TextThatIsNotJsonIsNotAccepted) {

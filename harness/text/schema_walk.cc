@@ -1,6 +1,7 @@
 #include "harness/text/schema_walk.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <unordered_set>
 
@@ -10,6 +11,30 @@
 
 namespace assay {
 namespace {
+
+constexpr auto kApplicators = std::to_array<Applicator>({
+    {"allOf", Applies::kToSameValue, true},
+    {"anyOf", Applies::kToSameValue, true},
+    {"oneOf", Applies::kToSameValue, true},
+    {"dependentSchemas", Applies::kToSameValue, true},
+    {"dependencies", Applies::kToSameValue, true},
+    {"not", Applies::kToSameValue, false},
+    {"if", Applies::kToSameValue, false},
+    {"then", Applies::kToSameValue, false},
+    {"else", Applies::kToSameValue, false},
+    {"properties", Applies::kToInnerValue, true},
+    {"patternProperties", Applies::kToInnerValue, true},
+    {"prefixItems", Applies::kToInnerValue, true},
+    {"items", Applies::kToInnerValue, false},
+    {"contains", Applies::kToInnerValue, false},
+    {"additionalProperties", Applies::kToInnerValue, false},
+    {"propertyNames", Applies::kToInnerValue, false},
+    {"unevaluatedItems", Applies::kToInnerValue, false},
+    {"unevaluatedProperties", Applies::kToInnerValue, false},
+    {"$defs", Applies::kToNothing, true},
+    {"definitions", Applies::kToNothing, true},
+    {"contentSchema", Applies::kToNothing, false},
+});
 
 bool is_valid_schema(const Json& json) {
   try {
@@ -63,7 +88,7 @@ std::string percent_decoded(std::string_view text) {
 }
 
 SchemaNode SchemaNode::child(std::string_view key, const Json& value) const {
-  return {&value, path + "/" + replace_all(replace_all(key, "~", "~0"), "/", "~1")};
+  return {&value, path + pointer_step(key)};
 }
 
 std::optional<SchemaNode> SchemaNode::find(const std::string& key) const {
@@ -73,6 +98,34 @@ std::optional<SchemaNode> SchemaNode::find(const std::string& key) const {
 
 void SchemaNode::refuse(std::string_view reason) const {
   throw InputError("the schema is unsupported at {} for scoring: {}", path, reason);
+}
+
+const Applicator* find_applicator(std::string_view keyword) {
+  const auto* const known = std::ranges::find(kApplicators, keyword, &Applicator::keyword);
+  return known == kApplicators.end() ? nullptr : known;
+}
+
+std::string Nesting::steps() const {
+  return pointer_step(applicator->keyword) + (applicator->holds_several ? pointer_step(key) : "");
+}
+
+std::string pointer_step(std::string_view key) {
+  return "/" + replace_all(replace_all(key, "~", "~0"), "/", "~1");
+}
+
+std::string from_pointer_step(std::string_view step) {
+  return replace_all(replace_all(step, "~1", "/"), "~0", "~");
+}
+
+bool is_index(std::string_view step) {
+  return !step.empty() && step.find_first_not_of("0123456789") == kNowhere;
+}
+
+const Json* find_child(const Json& parent, std::string_view step) {
+  if (!parent.is_array()) return find_member(parent, step);
+  std::size_t index = parent.size();
+  if (is_index(step)) std::from_chars(step.begin(), step.end(), index);
+  return index < parent.size() ? &parent[index] : nullptr;
 }
 
 bool restricts_instances(std::string_view keyword) {

@@ -21,6 +21,50 @@ struct SchemaNode {
   [[noreturn]] void refuse(std::string_view reason) const;
 };
 
+// What the subschemas of a keyword are applied to.
+enum class Applies : char { kToSameValue, kToInnerValue, kToNothing };
+
+struct Applicator {
+  std::string_view keyword;
+  Applies applies;
+  bool holds_several;
+};
+
+// Null for a keyword that holds no subschema.
+const Applicator* find_applicator(std::string_view keyword);
+
+// Where a subschema stands in its part.
+struct Nesting {
+  const Applicator* applicator;
+  std::string_view key;  // its name or index, if the keyword holds several
+
+  std::string steps() const;  // as in "/properties/urgent"
+};
+
+// Calls `visit` with each subschema of `part`, which may be const or not, and its Nesting.
+template <typename Part, typename Visit>
+void for_each_subschema(Part& part, const Visit& visit) {
+  if (!part.is_object()) return;
+  for (const auto& member : part.items()) {
+    const Applicator* const applicator = find_applicator(member.key());
+    if (applicator == nullptr) continue;
+    if (!applicator->holds_several) {
+      visit(member.value(), Nesting{applicator});
+    } else if (member.value().is_structured()) {
+      for (const auto& inner : member.value().items()) visit(inner.value(), Nesting{applicator, inner.key()});
+    }
+  }
+}
+
+// A key as a step of a JSON Pointer, with its slash; and back again, without it.
+std::string pointer_step(std::string_view key);
+std::string from_pointer_step(std::string_view step);
+
+bool is_index(std::string_view step);
+
+// An object's member or an array's item; null if there is none.
+const Json* find_child(const Json& parent, std::string_view step);
+
 // False for `title`, `default`, `$defs` and every other keyword that no instance can fail.
 bool restricts_instances(std::string_view keyword);
 

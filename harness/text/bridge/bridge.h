@@ -77,13 +77,14 @@ AssayTemplate* assay_template_new(AssayBytes source, std::uint64_t fuel, AssayHo
 bool assay_template_render(const AssayTemplate* jinja, AssayBytes variables, AssaySink text, AssaySink error);
 void assay_template_free(AssayTemplate* jinja);
 
-// JSON Schema, draft 2020-12. Nothing is read from a URL or a file.
+// JSON Schema. `draft` is 4, 6, 7, 2019 or 2020, and `format` is an annotation in all. Nothing is read from a
+// URL or a file.
 
 struct AssaySchema;
 
 // If the schema fails the meta-schema, `fault` gets {"path", "message"}.
-bool assay_schema_check(AssayBytes schema, AssaySink fault, AssaySink error);
-AssaySchema* assay_schema_new(AssayBytes schema, AssaySink error);
+bool assay_schema_check(AssayBytes schema, std::uint32_t draft, AssaySink fault, AssaySink error);
+AssaySchema* assay_schema_new(AssayBytes schema, std::uint32_t draft, AssaySink error);
 // Text that is not JSON is not accepted.
 bool assay_schema_accepts(const AssaySchema* schema, AssayBytes instance, bool* accepted, AssaySink error);
 void assay_schema_free(AssaySchema* schema);

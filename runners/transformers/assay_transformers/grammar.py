@@ -13,6 +13,7 @@ from .grammar_layout import grammars_for
 from .messages import Grammar, Json
 from .methods import best_token
 from .model import Model, State
+from .number_watch import numeric_starts, overflowing_tokens
 
 try:
     import llguidance
@@ -70,6 +71,7 @@ class Vocabulary:
         }
         self.eos_token_id = size
         self.tokens = [words.get(token) or b"\xff<[%d]>" % token for token in range(size + 1)]
+        self.numeric_starts = numeric_starts(self.tokens)
         self.trie: Any = None  # the wrapper already calls this object
         self.trie = llguidance.LLTokenizer(llguidance.TokenizerWrapper(self))
 
@@ -131,9 +133,10 @@ def check_health(matcher: Any) -> None:
         raise InputError(f"the grammar cannot go on: {reason(matcher)}. Simplify the schema")
 
 
-def forbidden_tokens(matcher: Any, size: int, ends: list[int]) -> torch.Tensor:
+def forbidden_tokens(matcher: Any, size: int, ends: list[int], overflowing: list[int]) -> torch.Tensor:
     forbidden = torch.frombuffer(bytearray(matcher.compute_logit_bias()), dtype=torch.uint8) == 0
     check_health(matcher)
+    forbidden[overflowing] = True
     forbidden[[token for token in ends if 0 <= token < size]] = bool(forbidden[size])
     if forbidden[:size].all():
         raise InputError("the grammar cannot go on: none of the model's tokens can come next")
@@ -141,14 +144,23 @@ def forbidden_tokens(matcher: Any, size: int, ends: list[int]) -> torch.Tensor:
 
 
 def generate_by_grammar(
-    model: Model, state: State, unread: list[int], matcher: Any, most: int, ends: list[int]
+    model: Model,
+    state: State,
+    unread: list[int],
+    vocabulary: Vocabulary,
+    grammar: Grammar,
+    most: int,
+    ends: list[int],
 ) -> tuple[list[int], bool]:
     """The new tokens, and whether the answer ended. The model runs only where there is a choice."""
+    matcher = start_matcher(vocabulary, grammar)
     tokens: list[int] = []
     while len(tokens) < most and not matcher.is_stopped():
         following = matcher.compute_ff_tokens()[: most - len(tokens)]
         if not following:
-            forbidden = forbidden_tokens(matcher, model.vocabulary_size, ends)
+            text = grammar.prefill.encode() + b"".join(vocabulary.tokens[token] for token in tokens)
+            overflowing = overflowing_tokens(text, vocabulary.numeric_starts)
+            forbidden = forbidden_tokens(matcher, model.vocabulary_size, ends, overflowing)
             logits = model.extend(state, [unread])[0, -1, : model.vocabulary_size]
             allowed = logits.masked_fill(forbidden.to(logits.device), -math.inf)
             following, unread = [best_token(allowed, len(tokens))], []

@@ -14,7 +14,7 @@ import transformers
 from .device_checks import check_device
 from .devices import prepare_device, settle, survey_devices, synchronize
 from .errors import InputError, MachineError
-from .grammar import HAS_GRAMMAR, Vocabulary, generate_by_grammar, start_matcher
+from .grammar import HAS_GRAMMAR, Vocabulary, generate_by_grammar
 from .inventory import take_inventory
 from .loading import load_network, load_processor, read_config, stored_types
 from .memory import peak_memory
@@ -86,8 +86,9 @@ class Session:
         def method(state: State, pending: list[int], length: int) -> tuple[list[int], bool]:
             most = min(request.max_new_tokens, self._model.context_length - length)
             if request.grammar:
-                matcher = start_matcher(self.vocabulary(), request.grammar)
-                return generate_by_grammar(self._model, state, pending, matcher, most, request.end_tokens)
+                return generate_by_grammar(
+                    self._model, state, pending, self.vocabulary(), request.grammar, most, request.end_tokens
+                )
             tokens = generate_greedily(self._model, state, pending, most, request.end_tokens)
             return tokens, bool(tokens) and tokens[-1] in request.end_tokens
 
