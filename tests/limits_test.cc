@@ -355,5 +355,19 @@ TEST_F(Limits, AHubWhoseListingNeverEnds) {
   EXPECT_EQ(hub.take_requests().size(), 1000);
 }
 
+TEST_F(Limits, RecordsThatSwellAreRefusedBeforeTheyAreHeld) {
+  const auto init = [&](const std::string& file) {
+    return capped(here, {"init", file, "--out", "new.json"});
+  };
+  const fs::path parquet = source_path("tests/fixtures/parquet");
+  EXPECT_THAT(init(parquet / "many-rows.parquet"), exits(2, "5000000 records"));
+  EXPECT_THAT(init(parquet / "many-copies.parquet"), exits(2, "1 GiB"));
+  EXPECT_THAT(init(here.write("rows.jsonl", repeated("[1]\n", 5'000'001))), exits(2, "5000000 records"));
+  EXPECT_THAT(init(here.write("keys.json", "[" + numbered(R"({{"k{0}": 1}})", 8000) + "]")),
+              exits(2, "50000000 cells"));
+  EXPECT_THAT(init(here.write("torn.json", "[" + repeated(R"({"text": "a", "label": "b"},)", 500'000))),
+              exits(2, "not valid JSON"));
+}
+
 }  // namespace
 }  // namespace assay

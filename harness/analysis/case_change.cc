@@ -4,6 +4,8 @@
 #include <limits>
 #include <utility>
 
+#include "harness/analysis/partial_credit.h"
+
 namespace assay {
 namespace {
 
@@ -23,14 +25,10 @@ std::string parting_field(std::string name, const Json* a, const Json* b) {
   return name;
 }
 
-FieldSide field_side(const Case& item, const std::string& name, const Json* value, const Row& row,
-                     const std::string& scored) {
+FieldSide field_side(const Json* value, const Row& row, const std::string& scored) {
   FieldSide side{.margin = decision_margin(row, scored)};
   side.margin_is_least = side.margin && has_bounds(*find_scores(row, scored));
   if (value != nullptr) side.value.emplace(*value);
-  if (const auto expected = item.expected.find(name); expected != item.expected.end()) {
-    side.correct = value != nullptr && same_value(*value, *expected);
-  }
   return side;
 }
 
@@ -102,12 +100,28 @@ std::optional<CaseChange> find_change(const Case& item, const Row& a, const Row&
     const Json* value_b = member_of(answer_b, name);
     if (value_a != nullptr && value_b != nullptr && same_value(*value_a, *value_b)) continue;
     const std::string scored = parting_field(name, value_a, value_b);
-    FieldFlip flip{name, field_side(item, name, value_a, a, scored),
-                   field_side(item, name, value_b, b, scored)};
+    FieldFlip flip{name, field_side(value_a, a, scored), field_side(value_b, b, scored)};
     flip.fragile = is_fragile(flip.a.margin, flip.b.margin, rules);
     change.fields.push_back(std::move(flip));
   }
   return change;
+}
+
+void grade_change(const IndexedRun& a, const IndexedRun& b, const SharedCase& item, const ChangeRules& rules,
+                  CaseChange& change) {
+  const auto grade = [&](const IndexedRun& index, const Case& own, AnswerSide& side,
+                         FieldSide FieldFlip::* member) {
+    const Json answer = rules.read_answer(own, side.text).value_or(Json());
+    side.leaves = differing_leaves(index, own, answer);
+    const std::vector<FieldMatch> matches = index.key().match(own, answer);
+    const auto& expected = own.expected.get_ref<const Json::object_t&>();
+    for (FieldFlip& flip : change.fields) {
+      if (const auto found = expected.find(flip.field); found != expected.end())
+        (flip.*member).correct = matches[static_cast<std::size_t>(found - expected.begin())].match.is_equal;
+    }
+  };
+  grade(a, *item.a, change.a, &FieldFlip::a);
+  grade(b, *item.b, change.b, &FieldFlip::b);
 }
 
 std::vector<UnstableCase> unstable_cases(const MethodOfRun& side, const AnswerReader& reader) {

@@ -40,6 +40,7 @@ struct AnswerSide {
   std::string text;
   std::optional<bool> correct;
   std::optional<std::string> error;
+  std::vector<LeafDifference> leaves;  // from the expected answer, where the suite extracts
 };
 
 struct CaseChange {
@@ -61,13 +62,18 @@ struct ChangeRules {
   AnswerReader read_answer = read_strictly;
 };
 
-// Nothing if the rows agree in tokens, answer and grade. The grades are taken as the rows have them.
+// Nothing if the rows agree in tokens, answer and grade. The grades are taken as the rows have them;
+// the fields have none yet.
 std::optional<CaseChange> find_change(const Case& item, const Row& a, const Row& b, const ChangeRules& rules);
 
 // The best value's log-likelihood less the runner-up's. Absent if the row scored no two values of the field.
 std::optional<double> decision_margin(const Row& row, std::string_view field);
 
 bool is_fragile(std::optional<double> margin_a, std::optional<double> margin_b, const ChangeRules& rules);
+
+// Says of each side of `change` which fields are right, and which leaves are not.
+void grade_change(const IndexedRun& a, const IndexedRun& b, const SharedCase& item, const ChangeRules& rules,
+                  CaseChange& change);
 
 // A case whose repeats disagree within one run.
 struct UnstableCase {

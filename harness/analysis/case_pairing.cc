@@ -215,6 +215,10 @@ CasePairing pair_cases(const NamedRun& a, const NamedRun& b) {
                     "decoders differ",
                     counted(static_cast<std::size_t>(unlike), "case")));
   }
+  if (!same_value(a.run->suite.grading.written, b.run->suite.grading.written)) {
+    pairing.notes.emplace_back(
+        R"(the runs differ in their "grading" rules, so a difference in accuracy may be the rules' and not the answers')");
+  }
   // A corrected label would otherwise pass for a changed answer.
   const std::size_t relabelled = std::erase_if(
       pairing.shared, [](const SharedCase& item) { return !same_value(item.a->expected, item.b->expected); });

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "harness/analysis/case_change.h"
+#include "harness/analysis/credit_comparison.h"
 #include "harness/analysis/latency_ratio.h"
 #include "harness/analysis/setup_differences.h"
 #include "harness/record/run.h"
@@ -78,6 +79,7 @@ struct MethodComparison {
   Figure accuracy_difference;       // b - a
   std::optional<double> mcnemar_p;  // both are absent if no case is graded
   std::optional<double> holm_p;
+  CreditComparison credit;
   LatencyRatio latency;  // from all repeats
 
   std::vector<TagCounts> tags;      // sorted

@@ -51,7 +51,27 @@ Json flip_to_json(const FieldFlip& flip) {
 }
 
 Json answer_to_json(const AnswerSide& side) {
-  return {{"case", side.case_id}, {"text", side.text}, {"correct", side.correct}, {"error", side.error}};
+  Json json = {{"case", side.case_id}, {"text", side.text}, {"correct", side.correct}, {"error", side.error}};
+  if (!side.leaves.empty()) json["leaves"] = differences_to_json(side.leaves);
+  return json;
+}
+
+Json counts_to_json(const CountsPair& counts) {
+  return {{"a", leaf_counts_to_json(counts.a)}, {"b", leaf_counts_to_json(counts.b)}};
+}
+
+void add_credit(const CreditComparison& credit, Json& json) {
+  for (const auto& [key, f1] :
+       {std::pair("micro_f1", credit.micro_f1), std::pair("leaf_f1", credit.leaf_f1)}) {
+    if (!f1) continue;
+    json[key] = counts_to_json(f1->counts);
+    json[key]["difference"] = figure_to_json(f1->difference);
+  }
+  if (!credit.leaf_f1) return;
+  Json paths = Json::object();
+  for (const auto& [path, counts] : credit.paths)
+    paths.get_ref<Json::object_t&>().emplace_back(path, counts_to_json(counts));
+  json["paths"] = std::move(paths);
 }
 
 Json change_to_json(const CaseChange& change) {
@@ -103,6 +123,7 @@ Json pair_to_json(const RunComparison& runs, const MethodComparison& methods) {
   json["accuracy_difference"] = figure_to_json(methods.accuracy_difference);
   json["mcnemar_p"] = methods.mcnemar_p;
   json["holm_p"] = methods.holm_p;
+  add_credit(methods.credit, json);
   json["latency_ratio"] = std::move(ratio);
   json["tags"] = array_of(methods.tags, tag_to_json);
   json["fields"] = methods.fields;

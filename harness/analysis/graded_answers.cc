@@ -9,9 +9,8 @@
 #include <unordered_set>
 #include <utility>
 
+#include "harness/analysis/partial_credit.h"
 #include "harness/analysis/probabilities.h"
-#include "harness/base/errors.h"
-#include "harness/text/allowed_values.h"
 #include "harness/text/fields.h"
 
 namespace assay {
@@ -46,31 +45,9 @@ class ClosedFields {
  private:
   using Lists = std::unordered_map<std::string, std::unordered_set<std::string>>;
 
-  static std::vector<Json> values_if_closed(const Json& schema, const Json& property) {
-    try {
-      return allowed_values(schema, {&property, "#"});
-    } catch (const InputError&) {
-      return {};
-    }
-  }
-
-  static std::vector<Field> closed_fields(const Json& schema) {
-    try {
-      return flat_fields(schema);
-    } catch (const InputError&) {
-      // One free field makes the schema unscorable, and leaves the others closed.
-      std::vector<Field> fields;
-      if (const auto properties = schema.find("properties"); properties != schema.end()) {
-        for (const auto& member : properties->items())
-          fields.push_back({member.key(), values_if_closed(schema, member.value())});
-      }
-      return fields;
-    }
-  }
-
   static Lists list(const Json& schema) {
     Lists lists;
-    for (const Field& field : closed_fields(schema)) {
+    for (const Field& field : member_fields(schema)) {
       for (const Json& value : field.values) lists[field.name].insert(identity(value));
     }
     return lists;
@@ -104,6 +81,14 @@ struct FieldBuilder {
   }
 };
 
+// A grading rule has let another value pass for the expected one.
+void take_as_right(GradedAnswer& answer) {
+  for (std::optional<Label>* choice : {&answer.per_token, &answer.per_byte}) {
+    if (*choice == answer.given) *choice = answer.expected;
+  }
+  answer.given = answer.expected;
+}
+
 // Expected fields are nearly always in the schema's order, so `hint` saves the search.
 const FieldScores* scores_at(const Row& row, const std::string& name, std::size_t hint) {
   return hint < row.scores.size() && row.scores[hint].name == name ? &row.scores[hint]
@@ -112,8 +97,9 @@ const FieldScores* scores_at(const Row& row, const std::string& name, std::size_
 
 class Collector {
  public:
-  explicit Collector(const Suite& suite) {
-    for (const Case& item : suite.cases) {
+  explicit Collector(const IndexedRun& index)
+      : key_(&index.key()), has_rules_(!index.run().suite.grading.rules.empty()) {
+    for (const Case& item : index.cases()) {
       for (const auto& member : item.expected.get_ref<const Json::object_t&>()) {
         if (index_.try_emplace(member.first, builders_.size()).second) builders_.push_back({{member.first}});
       }
@@ -121,27 +107,28 @@ class Collector {
   }
 
   void add(const Row& row, const Case& item, std::uint32_t case_rank, std::uint32_t unit) {
-    std::optional<Json> parsed;
-    const auto member = [&](const std::string& name) -> const Json* {
-      if (!parsed) parsed.emplace(try_parse_json(row.text).value_or(Json()));
-      return find_member(*parsed, name);
+    // A scored answer is seldom worth parsing.
+    std::vector<FieldMatch> matches;
+    const auto match_at = [&](std::size_t position) -> const FieldMatch& {
+      if (matches.empty()) matches = key_->match(item, answer_of(row));
+      return matches[position];
     };
-    std::size_t position = 0;
+    std::size_t next = 0;
     for (const auto& [name, expected] : item.expected.get_ref<const Json::object_t&>()) {
+      const std::size_t position = next++;
       FieldBuilder& builder = builders_[index_.at(name)];
-      GradedAnswer answer{.case_rank = case_rank, .unit = unit, .expected = builder.label_of(expected)};
-      const FieldScores* scores = row.error ? nullptr : scores_at(row, name, position++);
-      // An object is graded whole, so neither its own scores nor those of the fields in it apply.
+      GradedAnswer answer{.case_rank = case_rank, .unit = unit, .expected = label_in(builder, expected)};
+      const FieldScores* scores = row.error ? nullptr : scores_at(row, name, position);
+      // An object is one field, so neither its own scores nor those of the fields in it apply.
       if (scores != nullptr && !scores->values.front().value.is_object() &&
-          (name.find('.') == std::string::npos || member(name) != nullptr)) {
+          (name.find('.') == std::string::npos || match_at(position).given)) {
         builder.take_scores(*scores, answer);
-      } else if (const Json* given = row.error ? nullptr : member(name)) {
+        if (has_rules_ && match_at(position).match.is_equal) take_as_right(answer);
+      } else if (const FieldMatch& field = match_at(position); field.match.is_equal) {
         // The grader counts a match even where the schema does not allow the label.
-        if (same_value(*given, expected)) {
-          answer.given = answer.expected;
-        } else if (closed_.allows(*item.schema, name, *given)) {
-          answer.given = builder.label_of(*given);
-        }
+        answer.given = answer.expected;
+      } else if (field.given && (field.is_omitted || closed_.allows(*item.schema, name, *field.given))) {
+        answer.given = label_in(builder, *field.given);
       }
       builder.field.answers.push_back(answer);
     }
@@ -156,6 +143,13 @@ class Collector {
   }
 
  private:
+  Label label_in(FieldBuilder& builder, const Json& value) const {
+    return has_rules_ ? builder.label_of(key_->in_own_order(builder.field.name, value))
+                      : builder.label_of(value);
+  }
+
+  const AnswerKey* key_;
+  bool has_rules_;
   std::unordered_map<std::string_view, std::size_t> index_;
   std::vector<FieldBuilder> builders_;
   ClosedFields closed_;
@@ -170,7 +164,7 @@ std::vector<GradedField> graded_fields(const MethodOfRun& side) {
   }
   std::ranges::sort(cases, {}, &Case::id);
 
-  Collector collector(side.run().suite);
+  Collector collector(*side.index);
   std::unordered_map<std::size_t, std::uint32_t> first_ranks;
   for (std::uint32_t rank = 0; rank < cases.size(); ++rank) {
     const Case& item = *cases[rank];

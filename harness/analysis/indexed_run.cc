@@ -10,10 +10,11 @@
 
 namespace assay {
 
-IndexedRun::IndexedRun(const Run& run) : run_(&run) {
+IndexedRun::IndexedRun(const Run& run) : run_(&run), key_(run.suite) {
   find_units();
   find_own_examples();
   sort_rows();
+  find_kind_of_answers();
 }
 
 const RowRefs& IndexedRun::rows(std::string_view method, const Case& item) const {
@@ -66,6 +67,24 @@ void IndexedRun::sort_rows() {
       if (!std::ranges::is_sorted(repeats, {}, &Row::repeat))
         std::ranges::stable_sort(repeats, {}, &Row::repeat);
     }
+  }
+}
+
+void IndexedRun::find_kind_of_answers() {
+  std::unordered_set<const Json*> seen;
+  bool has_only_flags = true;
+  for (const Case& item : cases()) {
+    if (item.expected.empty()) continue;
+    const bool is_several = item.expected.size() > 1;
+    has_only_flags = has_only_flags && is_several && std::ranges::all_of(item.expected, &Json::is_boolean);
+    extracts_ = extracts_ || std::ranges::any_of(item.expected, &Json::is_structured) ||
+                (is_several && seen.insert(item.schema.get()).second && closed_fields(*item.schema).empty());
+  }
+  const std::vector<std::string>& named = run_->suite.multi_label;
+  label_set_.insert(named.begin(), named.end());
+  if (!named.empty() || !has_only_flags) return;
+  for (const Case& item : cases()) {
+    for (const auto& member : item.expected.get_ref<const Json::object_t&>()) label_set_.insert(member.first);
   }
 }
 

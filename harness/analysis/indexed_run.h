@@ -8,9 +8,11 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 #include <vector>
 
 #include "harness/record/run.h"
+#include "harness/suite/answer_key.h"
 
 namespace assay {
 
@@ -38,13 +40,27 @@ class IndexedRun {
   // Whether the case enters the accuracies.
   bool is_graded(const Case& item) const { return !item.expected.empty() && !is_own_example(item); }
 
+  const AnswerKey& key() const { return key_; }
+
+  // Whether answers are more than a few closed questions or one free one, so that their leaves tell
+  // something.
+  bool extracts() const { return extracts_; }
+
+  // The set is the suite's "multi_label", or else all its fields, if they are several and all booleans.
+  bool has_label_set() const { return !label_set_.empty(); }
+  bool is_in_label_set(std::string_view field) const { return label_set_.contains(field); }
+
  private:
   std::size_t place_of(const Case& item) const { return static_cast<std::size_t>(&item - cases().data()); }
   void find_units();
   void find_own_examples();
   void sort_rows();
+  void find_kind_of_answers();
 
   const Run* run_;
+  AnswerKey key_;
+  bool extracts_ = false;
+  std::unordered_set<std::string_view> label_set_;
   std::vector<std::size_t> units_;
   std::size_t unit_count_ = 0;
   std::vector<bool> own_examples_;

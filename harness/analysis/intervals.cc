@@ -200,7 +200,52 @@ Figure estimate_share(std::vector<CaseScore> cases, double worst) {
   return enclosing(value, large_sample_share(std::move(cases), worst, usual_whole));
 }
 
+ScorePair sum_of(std::span<const ScorePair> cases) {
+  ScorePair total{{0, 0}, {0, 0}};
+  for (const ScorePair& item : cases) {
+    total.a += item.a;
+    total.b += item.b;
+  }
+  return total;
+}
+
+double difference_of(const ScorePair& total) {
+  return (total.b.right / total.b.whole) - (total.a.right / total.a.whole);
+}
+
+// Student's interval by the delta method, after a case that only a gets right and one that only b does are
+// added.
+Range share_difference_interval(std::vector<ScorePair> cases) {
+  const auto count = static_cast<double>(cases.size());
+  ScorePair total = sum_of(cases);
+  const double usual = (total.a.whole + total.b.whole) / (2 * count);
+  cases.push_back({{usual, usual}, {0, usual}});
+  cases.push_back({{0, usual}, {usual, usual}});
+  total = sum_of(cases);
+  const auto pull = [](const CaseScore& item, const CaseScore& all) {
+    return (item.right - (all.right / all.whole * item.whole)) / all.whole;
+  };
+  double squares = 0;
+  for (const ScorePair& item : cases) {
+    const double residual = pull(item.b, total.b) - pull(item.a, total.a);
+    squares += residual * residual;
+  }
+  const double reach = student_quantile(count - 1) * std::sqrt(squares);
+  return {std::max(difference_of(total) - reach, -1.0), std::min(difference_of(total) + reach, 1.0)};
+}
+
 }  // namespace
+
+Figure estimate_share_difference(std::vector<ScorePair> cases) {
+  // The scores are whole numbers, so their sums are exact; the squares' are not.
+  std::ranges::sort(cases, {}, [](const ScorePair& item) {
+    return std::tuple(item.a.right, item.a.whole, item.b.right, item.b.whole);
+  });
+  const ScorePair total = sum_of(cases);
+  if (total.a.whole == 0 || total.b.whole == 0) return {.reason = "nothing was expected or given"};
+  if (cases.size() < kFewestCasesForInterval) return too_few_cases(difference_of(total), cases.size());
+  return enclosing(difference_of(total), share_difference_interval(std::move(cases)));
+}
 
 Figure estimate_ratio(std::vector<CasePair> cases) {
   if (cases.empty()) return {.reason = "no case was timed on both sides"};

@@ -30,6 +30,12 @@ struct CaseScore {
   void operator+=(const CaseScore& more) { *this = {right + more.right, whole + more.whole}; }
 };
 
+// One case on two sides. Either `whole` may be zero.
+struct ScorePair {
+  CaseScore a;
+  CaseScore b;
+};
+
 // Each entry must be independent of the others, so equal cases come as their sum. The count is the caller's
 // to set.
 
@@ -41,5 +47,8 @@ Figure estimate_accuracy(std::vector<CaseScore> cases);
 
 // The same, where `right` is one side's less the other's. An interval around 0 is no proof of equivalence.
 Figure estimate_accuracy_difference(std::vector<CaseScore> differences);
+
+// b's share less a's, where the sides' wholes differ, as they do for F1.
+Figure estimate_share_difference(std::vector<ScorePair> cases);
 
 }  // namespace assay

@@ -60,6 +60,32 @@ double coverage(const std::string& what, double truth, const std::function<Figur
   return static_cast<double>(covered) / kTrials;
 }
 
+// Each of 8 labels is true in a fifth of the cases. A side finds a true one, and sees one that is not there,
+// so often.
+TEST(ShareDifferenceInterval, CoversTheTrueDifferenceOfTwoF1s) {
+  const auto f1 = [](double finds, double invents) {
+    return 2 * 0.2 * finds / (0.2 + (0.2 * finds) + (0.8 * invents));
+  };
+  const auto draw = [](Random& random) {
+    ScorePair pair{{0, 0}, {0, 0}};
+    for (int label = 0; label < 8; ++label) {
+      const double is_true = uniform(random) < 0.2 ? 1 : 0;
+      for (const auto& [side, finds, invents] :
+           {std::tuple(&pair.a, 0.6, 0.1), std::tuple(&pair.b, 0.8, 0.05)}) {
+        const double is_given = uniform(random) < (is_true == 1 ? finds : invents) ? 1 : 0;
+        *side += {2 * is_true * is_given, is_true + is_given};
+      }
+    }
+    return pair;
+  };
+  for (const std::size_t count : {10, 12, 40, 1001}) {
+    EXPECT_GT(
+        coverage(fmt::format("two F1s, {} cases", count), f1(0.8, 0.05) - f1(0.6, 0.1),
+                 [&](Random& random) { return estimate_share_difference(sample(random, count, draw)); }),
+        0.93);
+  }
+}
+
 // One standard error of a simulated coverage is 0.7 points.
 TEST(RatioInterval, CoversTheTrueRatioWhenLatenciesAreSkewed) {
   for (const auto& shape :

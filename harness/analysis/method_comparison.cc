@@ -32,9 +32,8 @@ std::vector<FieldCounts> count_fields(const std::vector<CaseChange>& changes) {
     for (const FieldFlip& flip : change.fields) {
       FieldCounts& counts = by_name.try_emplace(flip.field, FieldCounts{flip.field}).first->second;
       ++counts.changed;
-      // The values differ, so at most one is right.
-      if (flip.a.correct.value_or(false)) ++counts.correct_to_wrong;
-      if (flip.b.correct.value_or(false)) ++counts.wrong_to_correct;
+      if (flip.a.correct == true && flip.b.correct == false) ++counts.correct_to_wrong;
+      if (flip.a.correct == false && flip.b.correct == true) ++counts.wrong_to_correct;
     }
   }
   std::vector<FieldCounts> fields;
@@ -114,11 +113,19 @@ MethodComparison compare_answers_and_latencies(const MethodOfRun& a, const Metho
                           .method_b = b.method};
   std::map<std::pair<std::string, std::string>, PairedCounts> by_tag;
   UnitSums<CaseScore> differences;
+  CreditComparer credit(*a.index, *b.index);
   const auto compare_first = [&](const SharedCase& item, const Row& row_a, const Row& row_b,
                                  std::size_t unit) {
     if (rules.ids_comparable && row_a.tokens && row_b.tokens) result.tokens_by_ids = true;
-    if (row_a.grade.answer_correct.has_value()) differences.add(unit, {score_of(row_b) - score_of(row_a), 1});
     std::optional<CaseChange> change = find_change(*item.a, row_a, row_b, rules);
+    if (row_a.grade.answer_correct.has_value()) {
+      differences.add(unit, {score_of(row_b) - score_of(row_a), 1});
+      if (change) grade_change(*a.index, *b.index, item, rules, *change);
+      if (credit.is_needed()) {
+        credit.add(item, rules.read_answer(*item.a, row_a.text).value_or(Json()),
+                   rules.read_answer(*item.b, row_b.text).value_or(Json()));
+      }
+    }
     count_case(row_a, row_b, change, result.counts);
     // A tag of either side counts, so that the order of the runs does not matter.
     for (const auto& [tag, value] : item.a->tags) count_case(row_a, row_b, change, by_tag[{tag, value}]);
@@ -148,6 +155,7 @@ MethodComparison compare_answers_and_latencies(const MethodOfRun& a, const Metho
   for (const auto& [key, counts] : by_tag) result.tags.push_back({key.first, key.second, counts});
   result.fields = count_fields(result.changes);
   test_accuracy(differences.take(), result);
+  result.credit = credit.take();
   result.latency = latency_ratio(a, b, shared);
   result.unstable_a = unstable_cases(a, rules.read_answer);
   result.unstable_b = unstable_cases(b, rules.read_answer);

@@ -6,6 +6,7 @@
 #include "harness/analysis/intervals.h"
 #include "harness/analysis/latencies.h"
 #include "harness/analysis/latency_ratio.h"
+#include "harness/analysis/partial_credit.h"
 #include "harness/analysis/unit_sums.h"
 #include "harness/suite/method.h"
 
@@ -100,6 +101,32 @@ void add_accuracies(const MethodOfRun& side, std::span<const Case> cases, Method
       share_of(graded, [](const Row& row) { return row.grade.exact_match.value_or(false); });
 }
 
+void add_partial_credit(const MethodOfRun& side, std::span<const Case> cases, MethodFigures& figures) {
+  UnitSums<LeafCounts> leaves;
+  UnitSums<LeafCounts> labels;
+  LeafCounts all;
+  for (const Case& item : cases) {
+    if (!side.index->is_graded(item)) continue;
+    Credit credit;
+    const Row* last = nullptr;
+    for (const Row* row : side.rows(item)) {
+      if (last == nullptr || last->text != row->text) credit = credit_of(*side.index, item, answer_of(*row));
+      last = row;
+      all += credit.leaves;
+      if (side.index->extracts()) leaves.add(side.index->unit_of(item), credit.leaves);
+      if (side.index->has_label_set()) labels.add(side.index->unit_of(item), credit.labels);
+    }
+  }
+  figures.extracts = side.index->extracts();
+  figures.micro_f1 = estimate_f1(labels.take());
+  figures.leaf_precision.value = precision_of(all);
+  figures.leaf_recall.value = recall_of(all);
+  figures.leaf_f1 = estimate_f1(leaves.take());
+  figures.leaf_f1.value = f1_of(all);
+  for (Figure* figure : {&figures.micro_f1, &figures.leaf_precision, &figures.leaf_recall, &figures.leaf_f1})
+    figure->count = figures.graded.count;
+}
+
 MethodFigures method_figures(const MethodOfRun& side, std::span<const Case> cases) {
   RowRefs rows;
   std::size_t slow = 0;
@@ -120,6 +147,7 @@ MethodFigures method_figures(const MethodOfRun& side, std::span<const Case> case
   add_times(side.run(), rows, figures);
   add_speedups(side, cases, figures);
   add_accuracies(side, cases, figures);
+  add_partial_credit(side, cases, figures);
   return figures;
 }
 
@@ -128,7 +156,7 @@ MethodFigures method_figures(const MethodOfRun& side, std::span<const Case> case
 const Figure& FigureSpec::shown(const MethodFigures& figures) const {
   static const Figure kNone;
   const Figure& figure = figures.*member;
-  return figure.count < fewest_rows ? kNone : figure;
+  return figure.count < fewest_rows || (only_if_extracting && !figures.extracts) ? kNone : figure;
 }
 
 std::vector<MethodFigures> pooled_figures(const IndexedRun& index) {

@@ -37,6 +37,11 @@ struct MethodFigures {
   Figure over_grammar;  // of a scoring method; told in a sentence, so not in kFigures
   Figure graded;        // the rows that enter the accuracies
   Figure own_examples;
+  Figure micro_f1;  // only with a set of labels
+  Figure leaf_precision;
+  Figure leaf_recall;
+  Figure leaf_f1;
+  bool extracts = false;  // otherwise the leaves say what the fields do
   Figure field_accuracy;
   Figure answer_accuracy;
   Figure exact_match_rate;
@@ -50,7 +55,7 @@ struct MethodFigures {
   std::vector<double> raw_speedups;
 };
 
-enum class Unit : char { kCount, kMilliseconds, kRatio, kShare };
+enum class Unit : char { kCount, kMilliseconds, kRatio, kShare, kScore };
 
 // A view with little room stops early in this order.
 enum class Rank : char { kHeadline, kUsual, kDetail, kOnlyInFiles };
@@ -62,10 +67,11 @@ struct FigureSpec {
   Unit unit;
   Rank rank;
   bool has_interval = false;
-  bool dull_at_zero = false;    // people are not shown a column of zeros
-  bool only_if_known = false;   // the summary has no null for it
-  std::size_t fewest_rows = 0;  // below that, only the summary has it
-  int since_version = 2;        // the first run format whose summary has it
+  bool dull_at_zero = false;        // people are not shown a column of zeros
+  bool only_if_known = false;       // the summary has no null for it
+  std::size_t fewest_rows = 0;      // below that, only the summary has it
+  bool only_if_extracting = false;  // otherwise only the summary has it
+  int since_version = 2;            // the first run format whose summary has it
 
   // As every view but the summary shows it.
   const Figure& shown(const MethodFigures& figures) const;
@@ -98,6 +104,14 @@ inline constexpr std::array kFigures = {
     FigureSpec{"graded", "graded", &MethodFigures::graded, Unit::kCount, Rank::kHeadline},
     FigureSpec{.key = "own_examples", .heading = "own examples", .member = &MethodFigures::own_examples,
                .unit = Unit::kCount, .rank = Rank::kHeadline, .dull_at_zero = true},
+    FigureSpec{.key = "micro_f1", .heading = "micro-F1", .member = &MethodFigures::micro_f1,
+               .unit = Unit::kScore, .rank = Rank::kHeadline, .has_interval = true, .only_if_known = true},
+    FigureSpec{.key = "leaf_precision", .heading = "leaf precision", .member = &MethodFigures::leaf_precision,
+               .unit = Unit::kScore, .rank = Rank::kOnlyInFiles, .only_if_extracting = true},
+    FigureSpec{.key = "leaf_recall", .heading = "leaf recall", .member = &MethodFigures::leaf_recall,
+               .unit = Unit::kScore, .rank = Rank::kOnlyInFiles, .only_if_extracting = true},
+    FigureSpec{.key = "leaf_f1", .heading = "leaf F1", .member = &MethodFigures::leaf_f1,
+               .unit = Unit::kScore, .rank = Rank::kHeadline, .has_interval = true, .only_if_extracting = true},
     FigureSpec{.key = "field_accuracy", .heading = "fields", .member = &MethodFigures::field_accuracy,
                .unit = Unit::kShare, .rank = Rank::kHeadline, .has_interval = true},
     FigureSpec{.key = "answer_accuracy", .heading = "answers", .member = &MethodFigures::answer_accuracy,

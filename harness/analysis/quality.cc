@@ -255,6 +255,7 @@ Quality quality_of(const IndexedRun& index) {
       method.fields.push_back(
           with_labels(fields.size() == 1 ? method.overall : pooled(std::span(&field, 1)), field));
     }
+    if (index.extracts()) method.leaves = leaf_quality({&index, name});
     method.warnings = quality_warnings(method, run.suite);
     quality.methods.push_back(std::move(method));
   }

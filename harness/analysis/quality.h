@@ -10,6 +10,7 @@
 #include "harness/analysis/calibration.h"
 #include "harness/analysis/figure.h"
 #include "harness/analysis/indexed_run.h"
+#include "harness/analysis/partial_credit.h"
 #include "harness/base/json.h"
 
 namespace assay {
@@ -73,6 +74,7 @@ struct MethodQuality {
   std::string method;
   FieldQuality overall;
   std::vector<FieldQuality> fields;   // as the suite first expects them
+  std::optional<LeafQuality> leaves;  // where the suite extracts
   std::vector<std::string> warnings;  // sentences that name the method; they may hold the user's field names
 };
 

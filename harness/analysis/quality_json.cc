@@ -70,6 +70,18 @@ Json json_of(const FieldQuality& field) {
   return json;
 }
 
+Json json_of(const LeafQuality& leaves) {
+  Json paths = Json::object();
+  for (const PathCredit& path : leaves.paths)
+    paths.get_ref<Json::object_t&>().emplace_back(path.path, leaf_counts_to_json(path.counts));
+  Json wrong = Json::array();
+  for (const WrongAnswer& answer : leaves.wrong)
+    wrong.push_back({{"case", answer.case_id}, {"leaves", differences_to_json(answer.differences)}});
+  return {{"overall", leaf_counts_to_json(leaves.overall)},
+          {"paths", std::move(paths)},
+          {"wrong", std::move(wrong)}};
+}
+
 }  // namespace
 
 Json quality_to_json(const Quality& quality) {
@@ -79,6 +91,7 @@ Json quality_to_json(const Quality& quality) {
     for (const FieldQuality& field : method.fields) fields[field.name] = json_of(field);
     methods[method.method] = {
         {"overall", json_of(method.overall)}, {"fields", std::move(fields)}, {"warnings", method.warnings}};
+    if (method.leaves) methods[method.method]["leaves"] = json_of(*method.leaves);
   }
   return Json::object({{"methods", std::move(methods)}});
 }

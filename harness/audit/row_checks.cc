@@ -80,7 +80,7 @@ class RowChecker {
     for (const Case& item : run.suite.cases) {
       cases_.emplace(item.id, SeenCase{&item});
       if (scores && !fields_.contains(item.schema))
-        fields_.emplace(item.schema, scorable_fields(*item.schema));
+        fields_.emplace(item.schema, scorable_fields(schema_as_read(run.suite, item)));
     }
   }
 

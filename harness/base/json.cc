@@ -82,6 +82,7 @@ class StrictBuilder {
 
   Json root;
   std::string problem;
+  bool keeps_items = true;
 
  private:
   struct Container {
@@ -104,8 +105,9 @@ class StrictBuilder {
   Json& next_slot() {
     if (open_.empty()) return root;
     Container& parent = open_.back();
-    if (parent.value->is_array()) return parent.value->get_ref<Json::array_t&>().emplace_back();
-    return parent.members.back().second;
+    if (!parent.value->is_array()) return parent.members.back().second;
+    if (!keeps_items) parent.value->clear();
+    return parent.value->get_ref<Json::array_t&>().emplace_back();
   }
 
   bool add(Json value) {
@@ -163,11 +165,11 @@ void append_spaced(const Json& value, std::string& out) {
   out += value.is_object() ? '}' : ']';
 }
 
-}  // namespace
-
-Json parse_json(std::string_view text, std::string_view origin, std::size_t first_line) {
+Json build_or_refuse(std::string_view text, std::string_view origin, std::size_t first_line,
+                     bool keeps_items) {
   text = without_byte_order_mark(text);
   StrictBuilder builder;
+  builder.keeps_items = keeps_items;
   const std::optional<std::size_t> fault = build(text, builder);
   if (!fault) return std::move(builder.root);
 
@@ -175,6 +177,16 @@ Json parse_json(std::string_view text, std::string_view origin, std::size_t firs
   const std::size_t line = first_line + static_cast<std::size_t>(std::ranges::count(before, '\n'));
   const std::size_t column = count_characters(before.substr(before.rfind('\n') + 1)) + 1;
   throw InputError("{}: line {}, column {}: not valid JSON: {}", origin, line, column, builder.problem);
+}
+
+}  // namespace
+
+Json parse_json(std::string_view text, std::string_view origin, std::size_t first_line) {
+  return build_or_refuse(text, origin, first_line, true);
+}
+
+void check_json(std::string_view text, std::string_view origin, std::size_t first_line) {
+  build_or_refuse(text, origin, first_line, false);
 }
 
 std::optional<Json> try_parse_json(std::string_view text) {

@@ -17,6 +17,9 @@ inline constexpr int kMaxJsonDepth = 128;
 // kMaxJsonDepth are InputErrors that give `origin`, line and column. `first_line` is where `text` starts.
 Json parse_json(std::string_view text, std::string_view origin, std::size_t first_line = 1);
 
+// Throws what parse_json would, and keeps no list's items meanwhile, so a large file takes little memory.
+void check_json(std::string_view text, std::string_view origin, std::size_t first_line = 1);
+
 // The same rules without a message, and a byte-order mark is bad syntax.
 std::optional<Json> try_parse_json(std::string_view text);
 

@@ -16,7 +16,7 @@ inline constexpr std::size_t kMaxFileBytes = kGibibyte;
 inline constexpr std::size_t kMaxRowsFileBytes = 16 * kGibibyte;
 // A pipe, a device or gzip, whose size shows only as it is read.
 inline constexpr std::size_t kMaxStreamBytes = 256 * kMebibyte;
-inline constexpr std::size_t kMaxUnpackedWorkbookBytes = kGibibyte;
+inline constexpr std::size_t kMaxUnpackedTableBytes = kGibibyte;        // a workbook or a Parquet file
 inline constexpr std::size_t kMaxSafetensorsHeaderBytes = 100'000'000;  // the format's own limit
 
 // What other programs say.
@@ -26,9 +26,13 @@ inline constexpr std::size_t kMaxListingPages = 1'000;
 
 // Suites and tables.
 inline constexpr std::size_t kMaxCases = 2'000'000;
+inline constexpr int kMaxNewTokens = 1'000'000;
 inline constexpr std::size_t kMaxWarmupRequests = 20'000'000;  // of one sitting; the schedule lists them
 inline constexpr std::size_t kMaxTableCells = 50'000'000;
 inline constexpr std::size_t kMaxTableColumns = 16'384;  // Excel's own limit
+inline constexpr std::size_t kMaxRecords = 5'000'000;    // of a JSON or Parquet file
+inline constexpr std::size_t kMaxGradingRules = 1'000;
+inline constexpr std::size_t kMaxUnorderedItems = 1'000;  // of an expected list; pairing takes their cube
 
 // Schemas.
 inline constexpr std::size_t kMaxFields = 10'000;

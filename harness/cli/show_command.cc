@@ -62,7 +62,7 @@ std::string as_text(const Run& run, const RowSelection& selection, bool in_full)
                     render_run(run, summarise(index), compare_within({run.record.name, &run}), quality) +
                     '\n';
   if (!quality.methods.empty()) out += quality_text(quality) + '\n';
-  return out + (in_full ? render_rows_in_full(run, selection) : render_rows(selection));
+  return out + (in_full ? render_rows_in_full(index, selection) : render_rows(selection));
 }
 
 Json as_json(const Run& run, const RowSelection& selection) {

@@ -1,3 +1,2 @@
-find_package(simdjson REQUIRED)
 assay_folder(record OPTIMISE 1 LINK assay_suite)
 target_link_libraries(assay_record PRIVATE simdjson::simdjson)

@@ -71,6 +71,7 @@ Run read_run(const fs::path& folder) {
 
   read_rows_file(run);
   if (run.record.format_version == 1) {
+    run.suite.is_graded_as_version_1 = true;
     for (Row& row : run.rows) row.retry_ms_in_times = row.server ? row.server->retry_ms : 0;
   }
   return run;

@@ -8,6 +8,7 @@
 #include "harness/base/strings.h"
 #include "harness/render/figure_text.h"
 #include "harness/render/grid.h"
+#include "harness/render/leaf_text.h"
 #include "harness/suite/method.h"
 
 namespace assay {
@@ -105,7 +106,8 @@ std::string latency_text(const MethodComparison& methods) {
 }
 
 std::string counts_text(const MethodComparison& methods) {
-  std::string out = indented(counts_table(methods)) + '\n' + accuracy_text(methods) + latency_text(methods);
+  std::string out = indented(counts_table(methods)) + '\n' + f1_changes_text(methods.credit) +
+                    accuracy_text(methods) + latency_text(methods);
   if (methods.counts.failed > 0) {
     out += fmt::format("  (!) a request failed in {}\n", counted(methods.counts.failed, "case"));
   }
@@ -187,7 +189,8 @@ std::string change_text(const CaseChange& change) {
                                  field_value(flip.b), flip.fragile ? ", fragile" : "")) +
            '\n';
   }
-  return out;
+  return out + differences_text(change.a.leaves, "    wrong a   ") +
+         differences_text(change.b.leaves, "    wrong b   ");
 }
 
 std::string title_of(const MethodComparison& methods) {
@@ -199,6 +202,7 @@ std::string title_of(const MethodComparison& methods) {
 std::string methods_text(const RunComparison& runs, const MethodComparison& methods) {
   std::string out = fmt::format("\n== {} ==\n", title_of(methods)) + counts_text(methods);
   out += section("Fields", fields_table(methods));
+  out += section("Leaves by path", paths_table(methods.credit));
   out += fragile_text(runs, methods);
   out += section("Repeats that disagree with their run's first", unstable_table(methods));
   if (!methods.changes.empty()) out += "\nChanged cases\n";

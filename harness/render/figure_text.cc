@@ -36,6 +36,8 @@ FigureWriter writer_for(Unit unit) {
       return format_ratio;
     case Unit::kShare:
       return format_percent;
+    case Unit::kScore:
+      return format_score;
     case Unit::kCount:
       break;
   }

@@ -11,6 +11,7 @@
 #include "harness/base/strings.h"
 #include "harness/render/figure_text.h"
 #include "harness/render/grid.h"
+#include "harness/render/leaf_text.h"
 
 namespace assay {
 namespace {
@@ -133,6 +134,7 @@ std::string method_text(const MethodQuality& method) {
                                      "temperature", "fitted ECE", "fitted Brier"};
   static const Cells kNormalisation = {"per token", "changed", "per byte", "changed"};
   std::string out = accuracy_text(method) + confusions_text(method);
+  if (method.leaves) out += leaf_quality_text(method.method, *method.leaves);
   const bool has_exact_scores =
       std::ranges::any_of(method.fields, [](const FieldQuality& field) { return field.scores.has_value(); });
   if (has_exact_scores) {

@@ -12,6 +12,7 @@
 #include "harness/render/decision_text.h"
 #include "harness/render/figure_text.h"
 #include "harness/render/grid.h"
+#include "harness/render/leaf_text.h"
 
 namespace assay {
 namespace {
@@ -44,11 +45,12 @@ std::string indented(std::string_view text) {
   return "    " + replace_all(printable_lines(text), "\n", "\n    ") + '\n';
 }
 
-std::string row_in_full(const Row& row) {
+std::string row_in_full(const Row& row, const std::vector<LeafDifference>& differences) {
   const std::string heading =
       fmt::format("  {}, {}{}: {}{}", row.method, row.warmup ? "" : "repeat ", repeat_name(row), outcome(row),
                   row.latency_ms ? fmt::format(", {} ms", format_ms(latency_of(row))) : "");
   return printable(heading) + '\n' + indented(row.error.value_or(row.text)) +
+         differences_text(differences, "    wrong: ") +
          (row.scores.empty() ? "" : indented(render_options(row.scores)));
 }
 
@@ -74,17 +76,18 @@ std::string render_rows(const RowSelection& selection) {
          "--cases A,B shows those cases' texts and whole answers\n";
 }
 
-std::string render_rows_in_full(const Run& run, const RowSelection& selection) {
-  std::map<std::string_view, std::string> text_by_case;
-  for (const Row* row : selection.rows) text_by_case[row->case_id] += row_in_full(*row);
+std::string render_rows_in_full(const IndexedRun& index, const RowSelection& selection) {
+  std::map<std::string_view, RowRefs> rows_by_case;
+  for (const Row* row : selection.rows) rows_by_case[row->case_id].push_back(row);
   std::string out;
-  for (const Case& item : run.suite.cases) {
-    const auto rows = text_by_case.find(item.id);
-    if (rows == text_by_case.end()) continue;
+  for (const Case& item : index.cases()) {
+    const auto rows = rows_by_case.find(item.id);
+    if (rows == rows_by_case.end()) continue;
     out += fmt::format("{}case {}\n  text\n{}", out.empty() ? "" : "\n", printable(item.id),
                        indented(item.context));
     if (!item.expected.empty()) out += "  expected\n" + indented(dump_spaced(item.expected));
-    out += rows->second;
+    for (const Row* row : rows->second)
+      out += row_in_full(*row, differing_leaves(index, item, answer_of(*row)));
   }
   return out + left_out(selection);
 }

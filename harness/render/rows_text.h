@@ -12,6 +12,6 @@ namespace assay {
 std::string render_rows(const RowSelection& selection);
 
 // Case by case: the text, what was expected, and each row's whole answer and probabilities.
-std::string render_rows_in_full(const Run& run, const RowSelection& selection);
+std::string render_rows_in_full(const IndexedRun& index, const RowSelection& selection);
 
 }  // namespace assay

@@ -20,9 +20,11 @@ namespace {
 std::string heading(const Run& run) {
   const RunSettings& settings = run.record.settings;
   const std::string how = settings_text(run.record, {"candidate_encoding"}, "timed by the client");
+  const Json& rules = run.suite.grading.written;
   return printable(fmt::format("{} on {} ({})", suite_title(run), run.record.model.name, run.record.label)) +
-         fmt::format("\n{}; {} × {}\n\n", printable(how), counted(run.suite.cases.size(), "case"),
-                     counted(static_cast<std::size_t>(settings.repeats), "repeat"));
+         fmt::format("\n{}; {} × {}\n{}\n", printable(how), counted(run.suite.cases.size(), "case"),
+                     counted(static_cast<std::size_t>(settings.repeats), "repeat"),
+                     rules.empty() ? "" : fmt::format("grading: {}\n", printable(dump_spaced(rules))));
 }
 
 // Only a ratio's interval has room here; the accuracy's is in the table below.

@@ -87,8 +87,8 @@ std::optional<Indices> finalists(const Study& study, Pairings& pairings) {
   std::ranges::stable_sort(ranked, std::ranges::greater(), [&](std::size_t i) {
     const MethodFigures& figures = all[i].figures;
     // Where nothing else tells them apart, the baseline is the one to beat.
-    return std::tuple(figures.answer_accuracy.value.value_or(0), figures.field_accuracy.value.value_or(0),
-                      figures.method == kBaseline, -paces[i]);
+    return std::tuple(figures.micro_f1.value.value_or(0), figures.answer_accuracy.value.value_or(0),
+                      figures.field_accuracy.value.value_or(0), figures.method == kBaseline, -paces[i]);
   });
   const std::size_t fastest = std::ranges::min(ranked, {}, [&](std::size_t i) { return paces[i]; });
   for (const std::size_t rival : ranked) {
@@ -109,6 +109,8 @@ void correct_as_one_family(std::vector<Matchup>& matchups) {
     if (matchup.result.mcnemar_p) matchup.result.holm_p = adjusted[next++];
   }
 }
+
+double negated(double gain) { return 0 - gain; }
 
 // The same estimate with its two sides exchanged.
 Figure mirrored(Figure estimate, double (*mirror)(double)) {
@@ -168,7 +170,7 @@ HeadToHead weigh(const Study& study, std::size_t index, Pairings& pairings) {
                   .quick_correct = result.counts.correct_a,
                   .other_correct = result.counts.correct_b};
   if (a_is_quick) {
-    duel.accuracy_gain = mirrored(result.accuracy_difference, [](double gain) { return 0 - gain; });
+    duel.accuracy_gain = mirrored(result.accuracy_difference, negated);
   } else {
     duel.times_as_fast = mirrored(result.latency.figure, [](double ratio) { return 1 / ratio; });
     std::swap(duel.quick, duel.other);
@@ -180,8 +182,11 @@ HeadToHead weigh(const Study& study, std::size_t index, Pairings& pairings) {
     duel.ratio_range = range_of_ratios(study, matchup, pairings.of(runs.first, runs.second), a_is_quick);
   }
   duel.surely_faster = is_surely_faster(study, matchup, duel.times_as_fast);
-  duel.accuracy_differs = result.holm_p.value_or(1) < kSignificance &&
-                          (duel.accuracy_gain.low.value_or(0) > 0 || duel.accuracy_gain.high.value_or(0) < 0);
+  if (const std::optional<F1Comparison>& f1 = result.credit.micro_f1; f1 && f1->difference.value)
+    duel.micro_f1_gain = a_is_quick ? mirrored(f1->difference, negated) : f1->difference;
+  const Figure gain = duel.micro_f1_gain.value_or(duel.accuracy_gain);
+  duel.accuracy_differs = (duel.micro_f1_gain || result.holm_p.value_or(1) < kSignificance) &&
+                          (gain.low.value_or(0) > 0 || gain.high.value_or(0) < 0);
   return duel;
 }
 

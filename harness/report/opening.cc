@@ -60,8 +60,25 @@ std::string finding_of(const Study& study, const HeadToHead& duel) {
   const std::size_t graded = study.matchups[duel.matchup].result.counts.graded;
   const std::string text = speed_claim(study, duel) + mark_of(duel.times_as_fast);
   if (graded == 0) return text + "; accuracy was not graded.";
-  if (!duel.accuracy_differs) return text + "; neither is shown to be more accurate.";
-  return fmt::format("{}; {} is more accurate.", text, (duel.accuracy_gain.value > 0 ? quick : other).name);
+  const std::string_view better = duel.micro_f1_gain ? "better by micro-F1" : "more accurate";
+  if (!duel.accuracy_differs) return fmt::format("{}; neither is shown to be {}.", text, better);
+  return fmt::format("{}; {} is {}.", text, (duel.quick_is_ahead() ? quick : other).name, better);
+}
+
+// Of one contender or two, where whole answers and fields say little. It ends with a space.
+std::string f1_sentence(std::initializer_list<const Contender*> contenders) {
+  const bool has_labels = (*contenders.begin())->figures.micro_f1.value.has_value();
+  std::vector<std::string> parts;
+  for (const Contender* contender : contenders) {
+    const MethodFigures& figures = contender->figures;
+    const Figure& f1 = has_labels ? figures.micro_f1 : figures.leaf_f1;
+    if (f1.value && (has_labels || figures.extracts))
+      parts.push_back(fmt::format("{} for {}", figure_in_prose(f1, format_score), contender->name));
+  }
+  if (parts.empty()) return "";
+  return fmt::format("{} is {}. ",
+                     has_labels ? "Micro-F1 over the true labels" : "F1 over the answers' leaves",
+                     in_words(parts, "and"));
 }
 
 std::string floor_sentence(const Contender& contender) {
@@ -86,11 +103,12 @@ std::string explanation_of(const Study& study, const HeadToHead& duel) {
                        caveats.has(Caveat::kFailures) ? ", on the cases that both answered" : "");
   }
   if (graded > 0) {
+    text += f1_sentence({&quick, &other});
     text += fmt::format("Of {}, {} gets {} wholly right and {} {}: a difference of {} points ({}).",
                         count_of(graded, "graded case"), quick.name, format_count(duel.quick_correct),
                         other.name, format_count(duel.other_correct), format_points(gain.value),
                         gain.low ? "95% interval " + interval_text(gain, format_points) : gain.reason);
-    text += floor_sentence(duel.accuracy_differs && gain.value < 0 ? other : quick);
+    text += floor_sentence(duel.accuracy_differs && !duel.quick_is_ahead() ? other : quick);
   }
   return std::string(trim(text));
 }
@@ -101,6 +119,10 @@ std::string finding_alone(const Contender& contender) {
   const std::string speed = mean.value
                                 ? fmt::format("took {} ms on average{}", format_ms(mean.value), mark_of(mean))
                                 : "failed every request";
+  if (const Figure& f1 = contender.figures.micro_f1; f1.value) {
+    return fmt::format("On these cases {} {} and has a micro-F1 of {}.", contender.name, speed,
+                       figure_in_prose(f1, format_score));
+  }
   if (!accuracy.value)
     return fmt::format("On these cases {} {}; accuracy was not graded.", contender.name, speed);
   return fmt::format("On these cases {} {} and got {} of its {} wholly right.", contender.name, speed,
@@ -177,7 +199,10 @@ Page opening(const Study& study) {
     page.finding = "Nothing has been measured yet.";
   } else {
     page.finding = finding_alone(study.contenders.front());
-    page.explanation = "There is nothing to compare it with." + floor_sentence(study.contenders.front());
+    const Contender& only = study.contenders.front();
+    page.explanation =
+        "There is nothing to compare it with. " + (only.figures.micro_f1.value ? "" : f1_sentence({&only}));
+    page.explanation = std::string(trim(page.explanation)) + floor_sentence(only);
   }
   return page;
 }

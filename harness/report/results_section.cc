@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "harness/base/add_once.h"
 #include "harness/base/strings.h"
 #include "harness/render/figure_text.h"
 #include "harness/report/cells.h"
@@ -35,12 +36,14 @@ std::vector<Chart> accuracy_against_latency(const Study& study) {
   std::vector<PlotSeries> series;
   std::vector<double> means;
   std::vector<std::optional<double>> floors;
+  const bool by_f1 = std::ranges::all_of(
+      study.contenders, [](const Contender& each) { return each.figures.micro_f1.value.has_value(); });
   for (const Contender& contender : study.contenders) {
-    const Figure& accuracy = contender.figures.field_accuracy;
+    const Figure& accuracy = by_f1 ? contender.figures.micro_f1 : contender.figures.field_accuracy;
     if (!accuracy.value || !contender.figures.latency_mean.value) continue;
     const double mean = *contender.figures.latency_mean.value;
     means.push_back(mean);
-    floors.push_back(contender.quality ? contender.quality->overall.floor : std::nullopt);
+    floors.push_back(contender.quality && !by_f1 ? contender.quality->overall.floor : std::nullopt);
     series.push_back({.label = contender.name,
                       .colour = colour_of(contender.figures.method),
                       .markers = {{mean, *accuracy.value}}});
@@ -60,7 +63,7 @@ std::vector<Chart> accuracy_against_latency(const Study& study) {
   return {xy_chart({.title = "Accuracy against latency",
                     .caption = "Higher and further left is better. Bars are 95% intervals.",
                     .x_title = "mean latency in ms",
-                    .y_title = "fields right"},
+                    .y_title = by_f1 ? "micro-F1" : "fields right"},
                    latency, Axis::percent(), series)};
 }
 
@@ -70,6 +73,13 @@ PageSection results_section(const Study& study) {
   PageSection section{"results", "Results"};
   if (study.contenders.empty()) return section;
   PageGroup group{.blocks = {results_table(study)}};
+  std::vector<std::string> rules;
+  for (const StudiedRun& studied : study.runs) {
+    const Json& written = studied.run->suite.grading.written;
+    if (!written.empty()) add_once(rules, dump_spaced(written));
+  }
+  for (const std::string& each : rules)
+    group.blocks.emplace_back(Paragraph{"Grading rules: " + each, "aside"});
   for (const Contender& contender : study.contenders) {
     if (contender.figures.raw_speedups.empty() || !contender.figures.speedup.value) continue;
     group.blocks.emplace_back(Paragraph{

@@ -12,6 +12,7 @@ Page opening(const Study& study);
 PageSection results_section(const Study& study);
 PageSection latency_section(const Study& study);
 PageSection accuracy_section(const Study& study);
+PageSection leaves_section(const Study& study);
 PageSection confidence_section(const Study& study);
 PageSection changes_section(const Study& study);
 PageSection provenance_section(const Study& study);

@@ -61,7 +61,10 @@ struct HeadToHead {
   Figure accuracy_gain;  // of `quick` over `other`
   std::size_t quick_correct = 0;
   std::size_t other_correct = 0;
-  bool accuracy_differs = false;  // by the interval and by the corrected test
+  std::optional<Figure> micro_f1_gain;  // with a set of labels; it then decides which is more accurate
+  bool accuracy_differs = false;        // by the interval, and for whole answers by the corrected test too
+
+  bool quick_is_ahead() const { return micro_f1_gain.value_or(accuracy_gain).value > 0; }
 };
 
 struct Study {

@@ -8,6 +8,7 @@
 #include "harness/base/strings.h"
 #include "harness/suite/frozen.h"
 #include "harness/suite/suite.h"
+#include "harness/table/encoding.h"
 
 namespace assay {
 namespace {
@@ -115,8 +116,8 @@ void CaseReader::add_plain(std::string id, std::string context, Json expected) {
   cases_.back().expected = std::move(expected);
 }
 
-void CaseReader::add_json_lines(const fs::path& file) {
-  const std::string text = read_text_file(file);
+void CaseReader::add_json_lines(const fs::path& file, std::string_view bytes) {
+  const std::string text = decode_text(bytes, "UTF-8", file.string()).text;
   // No line of cases starts so: the file is one JSON list.
   if (trim(text).starts_with('[')) {
     const Json list = parse_json(text, file.string());

@@ -24,7 +24,7 @@ class CaseReader {
   void add(const Json& json, const std::string& where, const std::filesystem::path& folder = {});
   // A case with the suite's schema and examples. The caller keeps such ids distinct.
   void add_plain(std::string id, std::string context, Json expected);
-  void add_json_lines(const std::filesystem::path& file);
+  void add_json_lines(const std::filesystem::path& file, std::string_view bytes);
 
   std::vector<Case> take() { return std::move(cases_); }
 

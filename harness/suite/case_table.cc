@@ -2,80 +2,92 @@
 
 #include <algorithm>
 #include <array>
-#include <limits>
 #include <utility>
 
 #include "harness/base/files.h"
 #include "harness/base/strings.h"
 #include "harness/suite/suite.h"
-#include "harness/table/cut_texts.h"
+#include "harness/table/encoding.h"
+#include "harness/table/file_kinds.h"
+#include "harness/table/json_records.h"
 #include "harness/table/labelled_rows.h"
+#include "harness/table/nested_cells.h"
+#include "harness/table/open_table.h"
 #include "harness/table/row_draws.h"
-#include "harness/table/source_table.h"
+#include "harness/text/schema.h"
+#include "harness/text/schema_shape.h"
 
 namespace assay {
 namespace {
 
-// .xls and .ods are here to be refused as workbooks, and not as bad JSON.
-constexpr std::array<std::string_view, 6> kExtensions = {".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods"};
+constexpr std::array<std::string_view, 9> kCaseKeys = {
+    "id", "context", "media", "expected", "schema", "examples", "instruction", "prefill", "tags"};
 
-TableClues clues_of(const std::vector<Field>& fields, const TableOptions& options) {
-  TableClues clues{.sheet = options.sheet,
-                   .text_column = options.text_column,
-                   .is_complete = true,
-                   .encoding = options.encoding};
-  for (const Field& field : fields) clues.label_columns.push_back(field.name);
-  return clues;
-}
-
-LabelledRows read_rows(const fs::path& file, const Json& schema, const TableOptions& options) {
-  const std::vector<Field> fields = label_fields(schema);
-  const TableClues clues = clues_of(fields, options);
-  SourceTable table = open_table(file, clues);
-  const bool named_text = table.find_column("text") && !table.find_column("context");
-  const std::size_t text =
-      table.require_column(options.text_column.value_or(named_text ? "text" : "context"));
-  // The rest of a text is refused as a label, where the schema lists those of the next column.
-  const auto is_listed_next = [&](const Field& field) {
-    return !field.values.empty() && table.require_column(field.name) == text + 1;
-  };
-  if (std::ranges::none_of(fields, is_listed_next)) refuse_cut_texts(table, text);
-  erase_rows_without_text(table, text, clues.label_columns);
-  return read_labelled_rows(table, text, schema);
+LabelledRows read_rows(const fs::path& file, std::string bytes, const Json& schema,
+                       const TableOptions& options) {
+  validate_schema(schema);
+  const TableClues clues{.sheet = options.sheet,
+                         .split = options.split,
+                         .encoding = options.encoding,
+                         .has_header = options.has_header,
+                         .text_columns = options.layout.text_columns,
+                         .label_columns = label_headings(options.layout, schema),
+                         .id_column = options.layout.id_column,
+                         .is_complete = true};
+  SourceTable table = open_table(file, std::move(bytes), clues);
+  return read_labelled_rows(table, options.layout, schema);
 }
 
 }  // namespace
 
-bool is_table(const fs::path& file) {
-  return std::ranges::count(kExtensions, to_lower(file.extension().string())) > 0;
+bool holds_written_cases(const fs::path& file, const std::string& bytes, const Json* schema) {
+  if (kind_of_file(file, bytes) != FileKind::kJson) return false;
+  if (schema == nullptr) return true;
+  const Json first = first_json_record(file, decode_text(bytes, "UTF-8", file.string()).text);
+  if (!first.is_object()) return first.is_null();
+  // A case with a misspelt key is still a case, and is refused for that.
+  const bool has_context = first.contains("context") || first.contains("media");
+  const auto is_like_expected = [](const auto& member) {
+    return !suggestion(member.first, {"expected"}).empty();
+  };
+  if (has_context && (first.contains("expected") ||
+                      std::ranges::any_of(first.get_ref<const Json::object_t&>(), is_like_expected)))
+    return true;
+  const std::vector<std::string> fields = SchemaShape(*schema).property_names();
+  return std::ranges::none_of(first.get_ref<const Json::object_t&>(), [&](const auto& member) {
+    if (std::ranges::count(kCaseKeys, member.first) > 0) return false;
+    const Json answer = object_in(plain_text(member.second)).value_or(Json());
+    const auto is_answered = [&](const std::string& field) {
+      return folded(field) == folded(member.first) || answer.contains(field);
+    };
+    return !has_context || std::ranges::any_of(fields, is_answered);
+  });
 }
 
-TableOptions read_table_options(const Json& json, const std::string& where, const Suite& suite) {
-  constexpr std::int64_t kMost = std::numeric_limits<std::int64_t>::max();
-  ObjectReader reader(json, where);
-  TableOptions options{.sheet = reader.string("sheet"),
-                       .text_column = reader.string("text"),
-                       .encoding = reader.string("encoding")};
-  const std::optional<bool> leaves_out = reader.boolean("leave_out_examples");
-  if (leaves_out.value_or(true)) options.left_out = *suite.examples;
-  // Only init spells out that default. Where it stored no encoding, it had read the table in this one.
-  if (leaves_out == true && !options.encoding) options.encoding = "windows-1252";
-  if (const auto sample = reader.integer("sample", 1, kMost))
-    options.sample = static_cast<std::size_t>(*sample);
-  options.seed = static_cast<std::uint64_t>(reader.integer("seed", 0, kMost).value_or(suite.seed));
-  reader.reject_unknown_keys();
-  return options;
-}
-
-void add_table(const fs::path& file, const Json& schema, CaseReader& cases, const TableOptions& options) {
-  LabelledRows table = read_rows(file, schema, options);
+std::string add_table(const fs::path& file, std::string bytes, const Json& schema, CaseReader& cases,
+                      const TableOptions& options) {
+  LabelledRows table = read_rows(file, std::move(bytes), schema, options);
   leave_out(table, options.left_out);
   if (options.sample) keep_sample(table, *options.sample, options.seed);
   check_case_count(table.rows.size(), file.string());
+  const SchemaShape shape(schema);
   for (LabelledRow& row : table.rows) {
-    Json expected = table.expected(row);
+    // A whole answer says what it omits too; a case that omits a field would leave it ungraded.
+    shape.fill_omitted(row.answer);
+    Json expected = row.answer.is_null() ? table.expected(row) : std::move(row.answer);
     cases.add_plain(std::move(row.id), std::move(row.text), std::move(expected));
   }
+  return std::move(table.system_prompt);
+}
+
+std::vector<std::string> listed_fields(const RowLayout& layout, const Json& schema) {
+  std::vector<std::string> fields = SchemaShape(schema).property_names();
+  std::erase_if(fields, [&](const std::string& field) {
+    return std::ranges::none_of(layout.columns, [&](const ColumnReading& reading) {
+      return reading.holds_lists && std::ranges::count(reading.fields, field) > 0;
+    });
+  });
+  return fields;
 }
 
 }  // namespace assay

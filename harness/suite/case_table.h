@@ -1,35 +1,25 @@
-// Cases from a table: a column of texts, a column for each field, and perhaps `id`.
+// Cases from a table or from records: a text, a column for each field or one for the answer, and perhaps an
+// id.
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "harness/suite/case_reader.h"
+#include "harness/suite/table_options.h"
 
 namespace assay {
 
-// A suite's "table" key.
-struct TableOptions {
-  std::optional<std::string> sheet;
-  std::optional<std::string> text_column;  // `context` or `text` by default
-  std::optional<std::string> encoding;     // guessed by default
-  std::vector<Example> left_out;           // their near copies are no cases
-  std::optional<std::size_t> sample;
-  std::uint64_t seed = 0;
-};
+// Whether a file of cases spells them as a suite does, and is no table. `schema` is the suite's, or null.
+bool holds_written_cases(const std::filesystem::path& file, const std::string& bytes, const Json* schema);
 
-// By the file's extension.
-bool is_table(const std::filesystem::path& file);
+// An empty label leaves its field ungraded. Every failure is an InputError with the place in the file.
+// Returns the system turn that the file's chats share, or "".
+std::string add_table(const std::filesystem::path& file, std::string bytes, const Json& schema,
+                      CaseReader& cases, const TableOptions& options);
 
-// `suite` gives the examples and the default seed. Throws an InputError that starts with `where`.
-TableOptions read_table_options(const Json& json, const std::string& where, const Suite& suite);
-
-// An empty label leaves its field ungraded. Every failure is an InputError with the row and column as a
-// spreadsheet numbers them.
-void add_table(const std::filesystem::path& file, const Json& schema, CaseReader& cases,
-               const TableOptions& options = {});
+// The schema's fields that stand for the labels in lists.
+std::vector<std::string> listed_fields(const RowLayout& layout, const Json& schema);
 
 }  // namespace assay

@@ -1,4 +1,6 @@
-// Which column of a table is the text, and which are fields.
+// Which columns of a table are the text, and which are fields. Both functions fill in the draft's columns and
+// its layout. They throw an InputError for a cut text or an odd cell, and one that names the flag to give
+// where they cannot tell.
 #pragma once
 
 #include "harness/suite/table_suite.h"
@@ -6,8 +8,10 @@
 
 namespace assay {
 
-// Fills in the draft's text, id column, fields and ignored columns. Throws an InputError for a cut text or an
-// odd cell, and one that names the flag to give where it cannot tell.
-void assign_columns(const SourceTable& table, const DraftOptions& options, SuiteDraft& draft);
+// Returns the schema of the fields that it finds. A column of answers in JSON is taken apart first.
+Json infer_columns(SourceTable& table, const DraftOptions& options, SuiteDraft& draft);
+
+void fit_columns_to(const Json& schema, const SourceTable& table, const DraftOptions& options,
+                    SuiteDraft& draft);
 
 }  // namespace assay

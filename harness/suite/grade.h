@@ -5,6 +5,7 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "harness/suite/answer_key.h"
 #include "harness/suite/suite.h"
 #include "harness/text/schema.h"
 
@@ -22,7 +23,7 @@ struct Grade {
   bool operator==(const Grade&) const = default;
 };
 
-// Safe to share between threads.
+// The suite must outlive it. Safe to share between threads.
 class Grader {
  public:
   // Throws an InputError that names the case if a schema is invalid.
@@ -33,6 +34,7 @@ class Grader {
 
  private:
   std::unordered_map<SharedSchema, SchemaValidator> validators_;
+  AnswerKey key_;
 };
 
 }  // namespace assay

@@ -12,7 +12,9 @@
 #include "harness/base/strings.h"
 #include "harness/text/fields.h"
 #include "harness/text/schema.h"
+#include "harness/text/schema_draft.h"
 #include "harness/text/schema_references.h"
+#include "harness/text/schema_shape.h"
 
 namespace assay {
 namespace {
@@ -47,15 +49,21 @@ std::optional<SchemaValidator> validator_for(const Json& schema) {
 
 class SchemaJudge {
  public:
-  explicit SchemaJudge(const Json& schema) : whole_(validator_for(schema)) {
+  explicit SchemaJudge(const Json& schema) : shape_(schema), whole_(validator_for(schema)) {
     if (!whole_) return;
     fields_ = unless_refused([&] { return flat_fields(schema); });
     if (fields_) return;
-    members_ = validator_for(rules_for_members(schema));
+    members_ = validator_for(rules_for_members(*InNewestDraft(schema)));
     for (const Field& field :
          unless_refused([&] { return scorable_fields(schema); }).value_or(std::vector<Field>())) {
       if (field.path.size() > 1) nested_names_.insert(field.name);
     }
+  }
+
+  // A null may stand for an omission.
+  Json as_written(Json expected) const {
+    shape_.omit_stray_nulls(expected);
+    return expected;
   }
 
   bool offers(const std::string& name, const Json& value) const {
@@ -69,6 +77,7 @@ class SchemaJudge {
   bool accepts(const Json& answer) const { return !whole_ || whole_->accepts(dump_compact(answer)); }
 
  private:
+  SchemaShape shape_;
   std::optional<SchemaValidator> whole_;
   std::optional<std::vector<Field>> fields_;  // if it is a list of closed questions
   std::optional<SchemaValidator> members_;    // otherwise
@@ -83,7 +92,8 @@ std::vector<std::string> impossible_answers(const Suite& suite) {
   std::vector<std::string> warnings;
   for (const Case& item : suite.cases) {
     const SchemaJudge& judge = judges.try_emplace(item.schema.get(), *item.schema).first->second;
-    for (const auto& [name, expected] : item.expected.get_ref<const Json::object_t&>()) {
+    const Json written = judge.as_written(item.expected);
+    for (const auto& [name, expected] : written.get_ref<const Json::object_t&>()) {
       if (judge.offers(name, expected)) continue;
       warnings.push_back(fmt::format(R"(case "{}" expects "{}" to be {}, which its schema does not offer)",
                                      item.id, name, abbreviate(dump_spaced(expected), 60)));

@@ -32,6 +32,7 @@ std::string questions_id(const Suite& suite) {
                             suite.schema ? *suite.schema : Json(), recipe});
   for (const Example& example : *suite.examples)
     asked.push_back(Json::array({example.context, example.expected}));
+  if (!suite.grading.rules.empty()) asked.push_back(suite.grading.written);
   return sha256(dump_compact(asked)).substr(0, kDigits);
 }
 

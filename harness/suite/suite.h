@@ -11,6 +11,7 @@
 
 #include "harness/base/json.h"
 #include "harness/media/media_source.h"
+#include "harness/suite/grading_rules.h"
 #include "harness/suite/settings.h"
 #include "harness/text/turns.h"
 
@@ -60,6 +61,10 @@ struct Suite {
   std::string prefill{kDefaultPrefill};
   bool warm_every_case = true;  // otherwise only the first case is warmed up
   bool report_by_case = false;  // the cases are too unlike to pool
+  GradingRules grading;
+  std::vector<std::string> multi_label;  // the boolean fields that together are one set of labels
+  // In a run of that format, every schema is in draft 2020-12 and an omitted property is wrong.
+  bool is_graded_as_version_1 = false;
   Settings settings;
   std::optional<Freezing> frozen;
   std::shared_ptr<const Generator> generator;  // with one, `cases` is empty until they are generated

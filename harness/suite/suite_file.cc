@@ -15,13 +15,14 @@
 #include "harness/suite/default_wording.h"
 #include "harness/suite/frozen.h"
 #include "harness/suite/generator.h"
+#include "harness/suite/grading_check.h"
 #include "harness/suite/settings.h"
 #include "harness/suite/suite.h"
+#include "harness/table/file_kinds.h"
 
 namespace assay {
 namespace {
 
-constexpr int kMaxNewTokens = 1'000'000;
 constexpr std::array<std::string_view, 2> kWarmupScopes = {"case", "run"};
 
 // Everything but the cases.
@@ -41,9 +42,50 @@ Suite read_outline(ObjectReader& reader, const fs::path& file) {
   suite.prefill = reader.string("prefill").value_or(suite.prefill);
   suite.warm_every_case = reader.choice("warmup_scope", kWarmupScopes) != "run";
   suite.report_by_case = reader.boolean("report_by_case").value_or(false);
+  if (const Json* grading = reader.object("grading"))
+    suite.grading = read_grading_rules(*grading, reader.where() + ": grading");
+  suite.multi_label = reader.strings("multi_label").value_or(suite.multi_label);
   suite.settings = read_settings(reader, file.parent_path());
   suite.frozen = read_freezing(reader);
   return suite;
+}
+
+// `table` is null if the suite has no such key. Returns what add_table does.
+std::string add_cases_file(const fs::path& file, const Json* table, const std::string& origin, Suite& suite,
+                           CaseReader& cases) {
+  std::string bytes = read_data_file(file);
+  if (table == nullptr && holds_written_cases(file, bytes, suite.schema.get())) {
+    cases.add_json_lines(file, bytes);
+    return "";
+  }
+  if (suite.frozen) throw InputError(R"({}: a table holds no token ids, so leave out "frozen")", origin);
+  if (!suite.schema) throw InputError("{}: a suite whose cases are a table needs a \"schema\"", origin);
+  const TableOptions options =
+      table != nullptr ? read_table_options(*table, origin + ": table", suite) : TableOptions{};
+  if (suite.multi_label.empty()) suite.multi_label = listed_fields(options.layout, *suite.schema);
+  return add_table(file, std::move(bytes), *suite.schema, cases, options);
+}
+
+void check_multi_label(const Suite& suite, const std::string& origin) {
+  for (const std::string& name : suite.multi_label) {
+    const auto has_it = [&](const Case& item) { return json_member(item.expected, name).is_boolean(); };
+    if (std::ranges::any_of(suite.cases, has_it)) continue;
+    throw InputError(R"({}: "multi_label" names "{}", which no case expects to be true or false)", origin,
+                     name);
+  }
+}
+
+// A field that is ignored whole is graded no more than one that is not expected.
+void drop_ignored_fields(Suite& suite) {
+  if (std::ranges::none_of(suite.grading.rules, &GradingRule::ignored)) return;
+  const RulePlace answer(suite.grading);
+  for (Case& item : suite.cases) {
+    Json kept = Json::object();
+    for (auto& [name, value] : item.expected.get_ref<Json::object_t&>()) {
+      if (!answer.inside(name).is_ignored()) kept[name] = std::move(value);
+    }
+    item.expected = std::move(kept);
+  }
 }
 
 // `file` is empty for a suite that may not refer to other files.
@@ -79,29 +121,27 @@ Suite read_suite(const Json& json, const std::string& origin, const fs::path& fi
   }
 
   CaseReader cases(suite);
+  std::string system_prompt;
   const Json& listed = reader.require("cases");
   if (listed.is_array()) {
     check_case_count(listed.size(), origin);
     for (std::size_t i = 0; i < listed.size(); ++i)
       cases.add(listed[i], fmt::format("{}: cases[{}]", origin, i), file.parent_path());
   } else if (listed.is_string() && !file.empty()) {
-    const fs::path cases_file = file.parent_path() / listed.get<std::string>();
-    if (table == nullptr && !is_table(cases_file)) {
-      cases.add_json_lines(cases_file);
-    } else if (suite.frozen) {
-      throw InputError(R"({}: a table holds no token ids, so leave out "frozen")", origin);
-    } else if (suite.schema) {
-      add_table(cases_file, *suite.schema, cases,
-                table != nullptr ? read_table_options(*table, origin + ": table", suite) : TableOptions{});
-    } else {
-      throw InputError("{}: a suite whose cases are a table needs a \"schema\"", origin);
-    }
+    system_prompt =
+        add_cases_file(file.parent_path() / listed.get<std::string>(), table, origin, suite, cases);
   } else {
     reader.fail("cases", file.empty() ? "a list" : "a list, or the path of a file of cases");
   }
   suite.cases = cases.take();
   if (suite.cases.empty()) throw InputError("{}: the suite has no cases", origin);
+  if (!file.empty()) {
+    check_grading(suite, origin + ": grading");
+    check_multi_label(suite, origin);
+  }
+  drop_ignored_fields(suite);
   fit_default_wording(suite, given);
+  if (!given.instruction && !system_prompt.empty()) suite.instruction.insert(0, system_prompt + "\n");
   return suite;
 }
 
@@ -156,6 +196,8 @@ Json suite_to_json(const Suite& suite) {
   json["report_by_case"] = suite.report_by_case;
   json["instruction"] = suite.instruction;
   if (suite.schema) json["schema"] = *suite.schema;
+  if (!suite.grading.rules.empty()) json["grading"] = suite.grading.written;
+  if (!suite.multi_label.empty()) json["multi_label"] = suite.multi_label;
   json["examples"] = *suite.examples;
   if (suite.generator) {
     json[suite.cases.empty() ? "generator" : "generated_from"] = generator_to_json(*suite.generator);
@@ -187,6 +229,8 @@ std::string suite_to_text(const Suite& suite) {
 
 std::string questions_sha256(const Suite& suite) {
   std::string text = dump_compact({suite.instruction, suite.prefill, suite.max_new_tokens});
+  if (!suite.grading.rules.empty() || !suite.multi_label.empty())
+    text += dump_compact(Json::array({suite.grading.written, suite.multi_label}));
   // Shared parts are hashed once, or a large suite would repeat its schema for every case.
   std::map<const void*, std::string> hash_by_address;
   const auto hash_once = [&](const auto& shared) -> const std::string& {

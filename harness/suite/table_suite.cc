@@ -5,17 +5,28 @@
 
 #include <algorithm>
 #include <iterator>
+#include <tuple>
 #include <unordered_map>
 #include <utility>
 
 #include "harness/base/errors.h"
 #include "harness/base/files.h"
+#include "harness/base/limits.h"
 #include "harness/base/strings.h"
+#include "harness/suite/class_names.h"
 #include "harness/suite/column_roles.h"
+#include "harness/suite/descriptions.h"
 #include "harness/suite/suite.h"
 #include "harness/suite/suite_file.h"
+#include "harness/suite/table_options.h"
+#include "harness/table/file_kinds.h"
 #include "harness/table/labelled_rows.h"
+#include "harness/table/open_table.h"
 #include "harness/table/row_draws.h"
+#include "harness/text/answer_start.h"
+#include "harness/text/schema.h"
+#include "harness/text/schema_references.h"
+#include "harness/text/schema_shape.h"
 
 namespace assay {
 namespace {
@@ -24,27 +35,88 @@ namespace {
 constexpr std::size_t kCasesForOneRepeat = 30;
 constexpr std::size_t kCasesWorthSampling = 1000;
 
-Json schema_of(const std::vector<ColumnProfile>& fields) {
-  Json properties = Json::object();
-  Json required = Json::array();
-  for (const ColumnProfile& field : fields) {
-    properties[field.name] = column_schema(field);
-    required.push_back(field.name);
+Json read_schema_file(const fs::path& file) {
+  Json schema = read_json_file(file);
+  try {
+    std::ignore = SchemaValidator(schema);
+    validate_schema(schema);
+    check_references(schema);
+    const std::vector<std::string_view> types = answer_types(schema);
+    if (types.size() == kJsonTypeCount)
+      throw InputError(
+          R"(it says nothing of an answer; give a JSON Schema, with "type" and "properties" at its top)");
+    if (std::ranges::count(types, "object") == 0)
+      throw InputError(
+          R"(only answers that are objects are graded; put this schema under one of an object's "properties")");
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", file.string(), error.what());
   }
-  return {{"type", "object"},
-          {"properties", properties},
-          {"required", required},
-          {"additionalProperties", false}};
+  return schema;
 }
 
 // No token is shorter than a byte, so a right answer always fits, and a model that rambles is soon stopped.
-std::size_t token_limit(const std::vector<Field>& fields) {
+std::size_t token_limit(const LabelledRows& rows, const Json& schema, bool has_given_schema) {
+  constexpr std::size_t kSpare = 16;
   Json longest = Json::object();
-  for (const Field& field : fields) {
+  for (const Field& field : rows.fields) {
+    if (field.values.empty()) continue;
     longest[field.name] = *std::ranges::max_element(
         field.values, {}, [](const Json& value) { return dump_compact(value).size(); });
   }
-  return dump_indented(longest).size() + 16;
+  std::size_t most = dump_indented(longest).size();
+  const SchemaShape shape(schema);
+  for (const LabelledRow& row : rows.rows) {
+    if (!has_given_schema) break;
+    Json answer = row.answer;
+    shape.fill_omitted(answer);
+    most = std::max(most, dump_indented(answer).size());
+  }
+  return std::min(most + kSpare, static_cast<std::size_t>(kMaxNewTokens));
+}
+
+Json methods_for(const Json& schema) {
+  try {
+    scorable_fields(schema);
+    return Json::array({kBaseline, kConstrained, kGrammar, kSearch});
+  } catch (const InputError&) {
+    return Json::array({kBaseline, kGrammar});
+  }
+}
+
+// No model could give such an answer under the schema, and it would make a bad example.
+void check_answers(const SourceTable& table, const Json& schema, LabelledRows& rows,
+                   std::vector<std::string>& warnings) {
+  const SchemaValidator validator(schema);
+  std::vector<std::size_t> broken;
+  for (LabelledRow& row : rows.rows) {
+    const Json answer = rows.expected(row);
+    const bool is_valid = validator.accepts(dump_compact(answer));
+    if (!is_valid && (row.is_whole || row.answer.is_object())) broken.push_back(row.number);
+    row.is_whole = is_valid && (row.answer.is_object() || !answer.empty());
+  }
+  if (broken.empty()) return;
+  warnings.push_back(fmt::format("{} with an answer that breaks the schema, first {} {}",
+                                 counted(broken.size(), table.row_word()), table.row_word(), broken.front()));
+}
+
+void warn_about_fields(const SourceTable& table, const Json& schema, SuiteDraft& draft) {
+  for (const ColumnProfile& field : draft.fields) {
+    std::ranges::move(label_warnings(table, field), std::back_inserter(draft.warnings));
+    // A title above a list of names would shift them all.
+    if (const auto unused = std::ranges::find(field.values, 0U, &ValueCount::rows);
+        !field.names.empty() && unused != field.values.end()) {
+      draft.warnings.push_back(
+          fmt::format(R"(column {}: no {} has the class "{}"; check that class {} is "{}")", field.label,
+                      table.row_word(), plain_text(unused->value), field.names.rbegin()->first,
+                      field.names.rbegin()->second.value_or("")));
+    }
+    const std::string first = column_properties(field).begin().key();
+    if (!has_bare_numbers(table, field) || schema["properties"][first].contains("description")) continue;
+    draft.warnings.push_back(fmt::format(
+        R"(column {}: "{}" holds bare numbers, and nothing tells the model what they mean; name the classes with )"
+        "--names FILE, or explain them with --describe FILE",
+        field.label, field.name));
+  }
 }
 
 // A link to the table stays a link, but ".." is resolved from the suite's real folder.
@@ -57,26 +129,28 @@ std::string path_from_suite(const DraftOptions& options) {
       .generic_string();
 }
 
-void warn_about_rows(const std::vector<LabelledRow>& rows, std::vector<std::string>& warnings) {
+void warn_about_rows(std::string_view word, const std::vector<LabelledRow>& rows,
+                     std::vector<std::string>& warnings) {
   std::unordered_map<std::string_view, const LabelledRow*> first_by_text;
   std::vector<std::size_t> unlabelled;
   std::vector<std::pair<std::size_t, std::size_t>> conflicts;
   for (const LabelledRow& row : rows) {
-    if (std::ranges::all_of(row.labels, [](int label) { return label == kNoLabel; })) {
+    if (row.answer.is_null() &&
+        std::ranges::all_of(row.labels, [](int label) { return label == kNoLabel; })) {
       unlabelled.push_back(row.number);
     } else if (const LabelledRow* first = first_by_text.emplace(row.text, &row).first->second;
-               first->labels != row.labels) {
+               first != &row && (first->labels != row.labels || !same_value(first->answer, row.answer))) {
       conflicts.emplace_back(first->number, row.number);
     }
   }
   if (!unlabelled.empty()) {
-    warnings.push_back(fmt::format("{} without any label, first row {}: timed, but not graded",
-                                   counted(unlabelled.size(), "row"), unlabelled.front()));
+    warnings.push_back(fmt::format("{} without any label, first {} {}: timed, but not graded",
+                                   counted(unlabelled.size(), word), word, unlabelled.front()));
   }
   if (!conflicts.empty()) {
-    warnings.push_back(
-        fmt::format("{} with the text of an earlier one and other labels, first rows {} and {}",
-                    counted(conflicts.size(), "row"), conflicts.front().first, conflicts.front().second));
+    warnings.push_back(fmt::format("{} with the text of an earlier one and other labels, first {}s {} and {}",
+                                   counted(conflicts.size(), word), word, conflicts.front().first,
+                                   conflicts.front().second));
   }
 }
 
@@ -121,40 +195,65 @@ Json set_examples_aside(const SourceTable& table, const DraftOptions& options, L
   return examples;
 }
 
+SourceTable open_for(const DraftOptions& options) {
+  if (options.schema && (options.names || !options.multi_label.empty() || !options.keep_odd.empty()))
+    throw InputError(
+        "--names, --multi-label and --keep-odd shape the schema that init infers, so they cannot go with "
+        "--schema");
+  return open_table(options.table, read_data_file(options.table),
+                    {.sheet = options.sheet,
+                     .split = options.split,
+                     .encoding = options.encoding,
+                     .has_header = options.has_header,
+                     .text_columns = options.text_columns,
+                     .label_columns = options.fields,
+                     .id_column = options.id_column});
+}
+
+Json reading_of(const SourceTable& table, const DraftOptions& options, const RowLayout& layout) {
+  TableOptions reading{.sheet = table.other_sheets.empty() ? std::nullopt : table.sheet,
+                       .split = table.split,
+                       .encoding = table.encoding,
+                       .has_header = table.has_header,
+                       .sample = options.sample,
+                       .seed = options.seed};
+  reading.layout = layout;
+  return table_options_to_json(reading);
+}
+
 }  // namespace
 
 SuiteDraft draft_suite(const DraftOptions& options) {
   const std::string name = options.suite.stem().string();
   check_folder_name(name, "the suite's name");
-  if (const std::string extension = to_lower(options.table.extension().string());
-      extension == ".json" || extension == ".jsonl") {
-    throw InputError(
-        R"({}: init reads CSV, TSV and .xlsx; for JSON, write a suite whose "cases" is the file's path)",
-        options.table.string());
-  }
-  SourceTable table = open_table(options.table, {.sheet = options.sheet,
-                                                 .text_column = options.text_column,
-                                                 .label_columns = options.fields,
-                                                 .encoding = options.encoding});
-  SuiteDraft draft{.separator = table.separator,
+  Json schema = options.schema ? read_schema_file(*options.schema) : Json();
+  SourceTable table = open_for(options);
+  SuiteDraft draft{.form = table.form,
+                   .separator = table.separator,
                    .encoding = table.encoding,
                    .sheet = table.sheet,
-                   .header_row = table.header.number};
+                   .split = table.split,
+                   .header_row = table.header.number,
+                   .row_word = std::string(table.row_word())};
   if (table.is_encoding_a_guess) draft.encoding_sample = encoding_sample(table);
-  assign_columns(table, options, draft);
-  const Json schema = schema_of(draft.fields);
-  erase_rows_without_text(table, draft.text.index, field_names(schema));
-  LabelledRows rows = read_labelled_rows(table, draft.text.index, schema);
+  if (options.schema) {
+    fit_columns_to(schema, table, options, draft);
+  } else {
+    schema = infer_columns(table, options, draft);
+  }
+  if (options.descriptions) draft.warnings = add_descriptions(*options.descriptions, draft.layout, schema);
+  LabelledRows rows = read_labelled_rows(table, draft.layout, schema);
   draft.rows = rows.rows.size();
+  if (rows.rows.empty()) throw InputError("{}: no {} has a text", table.origin, table.row_word());
 
   if (!options.sheet && !table.other_sheets.empty()) {
     draft.warnings.push_back(fmt::format(R"(sheets that were not read: "{}"; --sheet chooses)",
                                          fmt::join(table.other_sheets, "\", \"")));
   }
-  for (const ColumnProfile& field : draft.fields) {
-    std::ranges::move(label_warnings(field, draft.rows), std::back_inserter(draft.warnings));
-  }
-  warn_about_rows(rows.rows, draft.warnings);
+  warn_about_fields(table, schema, draft);
+  if (options.schema) check_answers(table, schema, rows, draft.warnings);
+  warn_about_rows(table.row_word(), rows.rows, draft.warnings);
+  const std::size_t most_tokens = token_limit(rows, schema, options.schema.has_value());
   const Json examples = set_examples_aside(table, options, rows, draft);
   draft.cases = std::min(rows.rows.size(), options.sample.value_or(rows.rows.size()));
   check_case_count(draft.cases, table.origin);
@@ -164,21 +263,17 @@ SuiteDraft draft_suite(const DraftOptions& options) {
     draft.warnings.push_back(fmt::format("{} cases make a long run: --sample 300 takes a part", draft.cases));
   }
 
-  Json reading = {{"text", draft.text.name}};
-  if (!table.other_sheets.empty()) reading["sheet"] = *table.sheet;
-  if (table.encoding) reading["encoding"] = *table.encoding;
-  reading["leave_out_examples"] = true;
-  if (options.sample) reading.update({{"sample", *options.sample}, {"seed", options.seed}});
+  const std::string lead = table.system_prompt.empty() ? "" : table.system_prompt + "\n";
   draft.suite = {{"format_version", kSuiteFormatVersion},
                  {"name", name},
                  {"cases", path_from_suite(options)},
-                 {"table", reading},
-                 {"methods", Json::array({kBaseline, kConstrained, kGrammar, kSearch})},
+                 {"table", reading_of(table, options, draft.layout)},
+                 {"methods", methods_for(schema)},
                  {"warmups", 2},
                  {"warmup_scope", "run"},
                  {"repeats", draft.cases < kCasesForOneRepeat ? 3 : 1},
-                 {"max_new_tokens", token_limit(rows.fields)},
-                 {"instruction", kDefaultInstruction},
+                 {"max_new_tokens", most_tokens},
+                 {"instruction", lead + std::string(kDefaultInstruction)},
                  {"schema", schema},
                  {"examples", examples}};
   return draft;

@@ -67,7 +67,7 @@ TEST_F(TableSuite, InfersEachTypeAndIgnoresWhatIsNoLabel) {
       "1,Charge me less,billing,no,5.0,404,2024-01-02,0.5\n"
       "2,Where is it,Shipping,1,5,200,2024-01-03,1\n"
       "3,Wrong sum here,billing,,2,200,2024-01-03,1\n");
-  EXPECT_EQ(found.text.name, "customer says");
+  EXPECT_EQ(found.texts.front().name, "customer says");
   EXPECT_EQ(found.suite["cases"], "../data/t.csv");
   EXPECT_EQ(found.suite["schema"]["properties"], Json::parse(R"({
     "topic": {"type": "string", "enum": ["billing", "shipping"]}, "urgent": {"type": "boolean"},
@@ -88,7 +88,7 @@ TEST_F(TableSuite, AsksWhereItCannotTell) {
   const char* two_texts =
       "title,body,topic\nLate again,It is late,a\nToo dear,It is dear,a\nSo good,I like it,b\n";
   EXPECT_THAT(drafting(two_texts), throws<InputError>("--text", R"("title", "body")"));
-  EXPECT_EQ(draft(two_texts, {.text_column = "Body"}).fields.size(), 1U);
+  EXPECT_EQ(draft(two_texts, {.text_columns = {"Body"}}).fields.size(), 1U);
   const char* no_repeats = "text,who,code\na,Kim,x\nb,Lee,y\n";
   EXPECT_THAT(drafting(no_repeats), throws<InputError>("--fields", "no value comes twice"));
   EXPECT_EQ(draft(no_repeats, {.fields = {"Code"}}).suite["schema"]["required"][0], "Code");
@@ -135,6 +135,27 @@ TEST_F(TableSuite, ASampleKeepsEachLabelsShareWhateverTheOrderOfTheRows) {
     samples.insert(texts());
   }
   EXPECT_EQ(samples.size(), 5U);
+}
+
+TEST_F(TableSuite, ARowOrAnExampleMoreOrLessLeavesTheSampleInPlace) {
+  const auto changed_from = [&](const std::multiset<std::string>& before) {
+    return std::ranges::count_if(texts(), [&](const std::string& text) { return !before.contains(text); });
+  };
+  // Labels of two sizes, whose shares all round the same way.
+  std::vector<std::string> rows(1500);
+  for (std::size_t i = 0; i < rows.size(); ++i)
+    rows[i] = fmt::format("ticket {},t{},{}", i, i < 1000 ? i % 20 : 20 + (i % 25), i % 7 == 0);
+  draft(joined(rows), {.sample = 40});
+  const std::multiset<std::string> first = texts();
+  draft(joined(rows), {.examples = 9, .sample = 40});
+  EXPECT_LE(changed_from(first), 9);
+  for (std::size_t step = 0; step < 60; ++step) {
+    const std::multiset<std::string> before = texts();
+    if (step % 2 == 0) rows.insert(rows.begin(), fmt::format("new {},t{},no", step, step % 45));
+    if (step % 2 == 1) rows.erase(rows.begin() + static_cast<std::ptrdiff_t>(step * 23));
+    folder_.write("data/t.csv", joined(rows));
+    EXPECT_LE(changed_from(before), 1) << step;
+  }
 }
 
 TEST_F(TableSuite, Banking77GivesTwoOfEachIntent) {

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
+#include "harness/base/json.h"
 #include "harness/base/strings.h"
 #include "harness/text/bridge/table.h"
 
@@ -12,6 +14,10 @@ namespace {
 constexpr std::size_t kLongestHeading = 4096;
 constexpr std::array<std::string_view, 8> kWideSpaces = {"\u00A0", "\u2002", "\u2003", "\u2009",
                                                          "\u200B", "\u202F", "\u3000", "\uFEFF"};
+constexpr std::array<std::string_view, 11> kTrueWords = {
+    "true", "yes", "y", "1", "1.0", "wahr", "vrai", "vero", "waar", "verdadero", "verdadeiro"};
+constexpr std::array<std::string_view, 9> kFalseWords = {"false",  "no",   "n",     "0",     "0.0",
+                                                         "falsch", "faux", "falso", "onwaar"};
 
 // The bytes of the space that `text` starts with, or 0.
 std::size_t leading_space(std::string_view text) {
@@ -52,6 +58,21 @@ std::string single_spaced(std::string_view cell) {
 
 }  // namespace
 
+void TableRow::set_text(std::size_t column, std::string_view text) {
+  cells.resize(std::max(cells.size(), column + 1));
+  cells[column] = text;
+  if (!is_quoted(column)) quoted.insert(std::ranges::lower_bound(quoted, column), column);
+}
+
+void TableRow::set_json(std::size_t column, std::string_view json) {
+  cells.resize(std::max(cells.size(), column + 1));
+  if (json == "null") {
+    nulls.push_back(column);
+  } else {
+    cells[column] = json;
+  }
+}
+
 std::string column_letters(std::size_t column) {
   return (column < 26 ? "" : column_letters((column / 26) - 1)) + static_cast<char>('A' + (column % 26));
 }
@@ -72,6 +93,36 @@ void erase_blank_rows(std::vector<TableRow>& rows) {
 std::string tidied(std::string_view cell) { return composed(single_spaced(cell), false); }
 
 std::string folded(std::string_view cell) { return composed(single_spaced(cell), true); }
+
+std::string bare_letters(std::string_view text) {
+  std::string letters;
+  std::string error;
+  if (!assay_text_fold(bridge::bytes(text), bridge::into(letters), bridge::into(error))) letters = text;
+  return replace_all(single_spaced(letters), " ", "");
+}
+
+std::optional<bool> as_boolean(std::string_view word) {
+  if (std::ranges::count(kTrueWords, word) > 0) return true;
+  if (std::ranges::count(kFalseWords, word) > 0) return false;
+  return std::nullopt;
+}
+
+std::optional<std::int64_t> as_integer(std::string_view word) {
+  // Without its sign, an exponent is more likely part of a code, such as 2e4.
+  if (word.find('e') != word.find("e+")) return std::nullopt;
+  const std::optional<Json> parsed = try_parse_json(word);
+  if (!parsed || !parsed->is_number()) return std::nullopt;
+  const auto number = parsed->get<double>();
+  if (std::trunc(number) != number || std::abs(number) > 1e15) return std::nullopt;
+  return static_cast<std::int64_t>(number);
+}
+
+std::string plain_label(std::string_view cell) {
+  const std::string label = tidied(cell);
+  const bool may_be_number = label.find_first_not_of("0123456789+-.eE") == kNowhere;
+  const std::optional<std::int64_t> number = may_be_number ? as_integer(to_lower(label)) : std::nullopt;
+  return number ? std::to_string(*number) : label;
+}
 
 std::string as_heading(std::string_view cell) { return cell.size() > kLongestHeading ? "" : folded(cell); }
 

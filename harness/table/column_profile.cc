@@ -6,11 +6,13 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <set>
 #include <tuple>
 #include <unordered_map>
 
+#include "harness/base/shell_word.h"
 #include "harness/base/strings.h"
-#include "harness/table/labelled_rows.h"
+#include "harness/table/nested_cells.h"
 #include "harness/table/odd_cell.h"
 #include "harness/text/allowed_values.h"
 #include "harness/text/prompt_size.h"
@@ -25,14 +27,15 @@ constexpr std::size_t kMostSpellings = 4 * kMostValues;
 constexpr std::size_t kMostLikelyValues = 256;
 constexpr std::size_t kAlwaysFewValues = 12;
 constexpr std::size_t kLongestLikelyLabel = 60;
+constexpr std::string_view kAsideHeading = "its heading is not one for labels";
 constexpr std::string_view kLongTexts = "its values are long texts";
 
 // Headings, as slugs: of notes, of a data set's parts, and of who labelled a row, when and in what time.
 constexpr auto kAsides = std::to_array<std::string_view>(
-    {"note",       "notes",      "comment",      "comments",      "remark",   "remarks",      "split",
-     "fold",       "annotator",  "annotator-id", "annotation-id", "labeler",  "labeller",     "rater",
-     "rater-id",   "reviewer",   "reviewer-id",  "worker-id",     "workerid", "completed-by", "created-by",
-     "updated-by", "created-at", "updated-at",   "lead-time"});
+    {"note",         "notes",      "comment",    "comments",   "remark",       "remarks",       "split",
+     "fold",         "partition",  "session-id", "annotator",  "annotator-id", "annotation-id", "labeler",
+     "labeller",     "rater",      "rater-id",   "reviewer",   "reviewer-id",  "worker-id",     "workerid",
+     "completed-by", "created-by", "updated-by", "created-at", "updated-at",   "lead-time"});
 // These could be labels anywhere but in an export of Label Studio.
 constexpr auto kLabelStudioAsides = std::to_array<std::string_view>({"agreement", "history"});
 
@@ -62,10 +65,12 @@ bool all_words(const Words& words, const Test& test) {
 }
 
 void list_values(const Words& words, ColumnProfile& column) {
-  if (all_words(words, as_boolean)) {
+  if (column.type != Type::kList && all_words(words, as_boolean)) {
     column.type = Type::kBoolean;
   } else if (all_words(words, as_integer)) {
     column.type = Type::kInteger;
+  } else {
+    column.type = Type::kEnum;
   }
   std::map<std::int64_t, Use> numbers;
   if (column.type == Type::kBoolean) numbers = {{0, Use{}}, {1, Use{}}};
@@ -94,6 +99,7 @@ void list_values(const Words& words, ColumnProfile& column) {
 bool is_aside(const SourceTable& table, std::string_view heading) {
   // A slug would drop the letters of other scripts.
   if (!std::ranges::all_of(heading, is_ascii)) return false;
+  if (heading.starts_with('_') && table.is_typed()) return true;
   const std::string name = slug(heading);
   return std::ranges::count(kAsides, name) > 0 ||
          (std::ranges::count(kLabelStudioAsides, name) > 0 &&
@@ -103,7 +109,7 @@ bool is_aside(const SourceTable& table, std::string_view heading) {
 std::optional<std::string> find_doubt(const ColumnProfile& column, std::size_t bytes, bool has_figures) {
   if (column.filled == 0) return "it is empty";
   if (column.distinct == 0) return fmt::format("it has over {} different values", kMostValues);
-  if (column.is_aside) return "its heading is not one for labels";
+  if (column.is_aside) return std::string(kAsideHeading);
   if (column.distinct == 1) return "it has only one value";
   if (column.type == Type::kBoolean) return std::nullopt;
   // Odd cells must not have a column of labels ignored.
@@ -118,11 +124,48 @@ std::optional<std::string> find_doubt(const ColumnProfile& column, std::size_t b
   return std::nullopt;
 }
 
-}  // namespace
+void profile_lists(const SourceTable& table, ColumnProfile& column) {
+  std::unordered_map<std::string_view, Use> cells;
+  for (const TableRow& row : table.rows) cells[row.cell(column.index)].add({1, row.number});
+  Words words;
+  std::size_t mentions = 0;
+  std::size_t repeating = 0;
+  for (const auto& [cell, use] : cells) {
+    std::set<std::string> seen;
+    const std::vector<std::string> labels = labels_in(cell, column.list.separator);
+    for (const std::string& label : labels) {
+      if (seen.insert(folded(label)).second) words[folded(label)][label].add(use);
+    }
+    mentions += seen.size() * use.rows;
+    repeating += seen.size() < labels.size() ? use.rows : 0;
+    if (words.size() > kMostValues) break;
+  }
+  column.type = Type::kList;
+  column.filled = table.rows.size();
+  if (words.empty() || words.size() > kMostValues) {
+    column.doubt =
+        words.empty() ? "its lists are empty" : fmt::format("its lists have over {} labels", kMostValues);
+    return;
+  }
+  // As those of tokens do, and those with a 0 or a 1 for each class.
+  if (repeating * 10 > column.filled) {
+    column.doubt = "its lists repeat their items, so they are no sets of labels";
+    return;
+  }
+  list_values(words, column);
+  column.type = Type::kList;
+  for (ValueCount& count : column.values) count.value = plain_text(count.value);
+  if (column.is_aside) {
+    column.doubt = kAsideHeading;
+  } else if (mentions == column.distinct ||
+             column.distinct > std::clamp(mentions * 3 / 4, kAlwaysFewValues, kMostLikelyValues)) {
+    column.doubt =
+        fmt::format("its lists have {} different labels in {} rows", column.distinct, column.filled);
+  }
+}
 
-ColumnProfile profile_column(const SourceTable& table, std::size_t index) {
-  ColumnProfile column{.index = index, .name = folded(table.header.cell(index))};
-  column.is_aside = is_aside(table, column.name);
+void profile_values(const SourceTable& table, ColumnProfile& column) {
+  const std::size_t index = column.index;
   std::unordered_map<std::string_view, Use> cells;
   std::size_t bytes = 0;
   std::size_t phrases = 0;
@@ -150,7 +193,6 @@ ColumnProfile profile_column(const SourceTable& table, std::size_t index) {
   column.is_prose = !has_figures && phrases * 2 >= column.filled && column.filled * 2 > table.rows.size() &&
                     (column.values.empty() || column.values.size() * 2 > column.filled) &&
                     column.doubt.has_value();
-  return column;
 }
 
 Json column_schema(const ColumnProfile& column) {
@@ -166,15 +208,57 @@ Json column_schema(const ColumnProfile& column) {
   return {{"type", "integer"}, {"minimum", values.front()}, {"maximum", values.back()}};
 }
 
-std::vector<std::string> label_warnings(const ColumnProfile& column, std::size_t table_rows) {
+}  // namespace
+
+ColumnProfile profile_column(const SourceTable& table, std::size_t index, Lists lists) {
+  ColumnProfile column{
+      .index = index, .label = table.column_label(index), .name = folded(table.header.cell(index))};
+  column.is_aside = is_aside(table, column.name);
+  column.list = find_list_form(table, index);
+  if (!column.list.has_brackets && holds_structures(table, index)) {
+    column.filled = table.rows.size();
+    column.doubt = "it holds objects; to grade JSON answers, give their --schema";
+    return column;
+  }
+  if (lists == Lists::kAlways || column.list.has_brackets ||
+      (lists == Lists::kIfClear && column.list.evidence == ListForm::Evidence::kClear)) {
+    ColumnProfile listed = column;
+    profile_lists(table, listed);
+    if (!listed.doubt || lists == Lists::kAlways || column.list.has_brackets) return listed;
+  }
+  profile_values(table, column);
+  if (lists == Lists::kOnlyInBrackets) column.list = {};
+  return column;
+}
+
+Json column_properties(const ColumnProfile& column) {
+  Json properties = Json::object();
+  if (column.type != Type::kList) properties[column.name] = column_schema(column);
+  for (const ValueCount& count : column.values) {
+    if (column.type == Type::kList) properties[plain_text(count.value)] = {{"type", "boolean"}};
+  }
+  return properties;
+}
+
+std::string multi_label_hint(const SourceTable& table, const ColumnProfile& column) {
+  if (column.type != Type::kEnum || column.is_prose || column.list.evidence == ListForm::Evidence::kNone)
+    return "";
+  return fmt::format(R"(; if a "{}" parts several labels, give --multi-label {})",
+                     column.list.separator.value_or(','), shell_word(table.name_for(column.index)));
+}
+
+std::vector<std::string> label_warnings(const SourceTable& table, const ColumnProfile& column) {
   std::vector<std::string> warnings;
-  const std::string letters = column_letters(column.index);
-  if (column.type == Type::kBoolean && column.values.back().rows == 0 && column.filled < table_rows) {
+  const std::string& letters = column.label;
+  if (const std::string hint = multi_label_hint(table, column); !hint.empty()) {
+    warnings.push_back(fmt::format("column {}: each cell is read as one label{}", letters, hint));
+  }
+  if (column.type == Type::kBoolean && column.values.back().rows == 0 && column.filled < table.rows.size()) {
     warnings.push_back(
         fmt::format(R"(column {}: "{}" is only ever true or empty; an empty cell is ungraded, not false)",
                     letters, column.name));
   }
-  if (column.type != Type::kEnum) return warnings;
+  if ((column.type != Type::kEnum && column.type != Type::kList) || !column.names.empty()) return warnings;
   if (column.respelled > 0) {
     warnings.push_back(fmt::format("column {}: letter case is ignored, which changes {}", letters,
                                    counted(column.respelled, "label")));
@@ -187,8 +271,8 @@ std::vector<std::string> label_warnings(const ColumnProfile& column, std::size_t
     const auto word = count.value.get<std::string>();
     if (count.rows > 1 || word.size() <= 2) continue;
     if (const std::string nearest = suggestion(word, common); !nearest.empty()) {
-      warnings.push_back(fmt::format(R"(row {}, column {}: "{}" comes only once{})", count.first_row, letters,
-                                     word, nearest));
+      warnings.push_back(fmt::format(R"({} {}, column {}: "{}" comes only once{})", table.row_word(),
+                                     count.first_row, letters, word, nearest));
     }
   }
   return warnings;

@@ -132,7 +132,7 @@ void refuse_cut_texts(const SourceTable& table, std::size_t text_column) {
     throw InputError(
         R"({}: the text seems to be cut at a separator, and to go on in column {} with "{}"; put the whole text in )"
         "quotes, also if it is whole as it stands",
-        table.place(row, text_column), column_letters(text_column + 1),
+        table.place(row, text_column), table.column_label(text_column + 1),
         abbreviate(trim(row.cell(text_column + 1)), 40));
   }
 }

@@ -9,6 +9,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 
 #include "harness/base/errors.h"
 #include "harness/base/limits.h"
@@ -71,8 +72,9 @@ std::vector<TableRow> parse(std::string_view text, char separator, std::size_t m
     if (content.starts_with(kOwnQuote)) content.front() = '"';
     return true;
   };
-  if (!assay_table_read(bridge::bytes(text), separator, most_rows, bridge::calling(add),
-                        bridge::into(error))) {
+  if (!bridge::with_cells(add, [&](AssayCellSink sink) {
+        return assay_table_read(bridge::bytes(text), separator, most_rows, sink, bridge::into(error));
+      })) {
     error += "; save it as CSV in UTF-8";
   }
   return rows;
@@ -98,6 +100,14 @@ std::size_t evenness(const std::vector<TableRow>& rows) {
   return split_rows + commonest;
 }
 
+// Those after a comma in prose do.
+std::ptrdiff_t count_spaced_cells(const std::vector<TableRow>& rows) {
+  std::ptrdiff_t count = 0;
+  for (const TableRow& row : rows)
+    count += std::ranges::count_if(row.cells, [](const std::string& cell) { return cell.starts_with(' '); });
+  return count;
+}
+
 // A table that was copied from a chat or a README.
 void erase_code_fence(std::vector<TableRow>& rows) {
   const auto is_fence = [](const TableRow& row) {
@@ -118,15 +128,15 @@ char find_separator(std::string_view text, std::string_view heading) {
                            [&](char c) { return std::ranges::count(first_line, c); });
 
   char best = separators.front();
-  std::size_t best_evenness = 0;
+  std::tuple<std::size_t, bool, std::ptrdiff_t> best_fit;
   for (const char separator : separators) {
     std::string error;
     const std::vector<TableRow> rows = parse(text, separator, kRowsToGuessFrom, error);
-    const std::size_t even = evenness(rows);
+    const std::tuple fit(evenness(rows), separator == '\t', -count_spaced_cells(rows));
     if (!heading.empty() && has_cell(rows, folded(heading))) return separator;
-    if (even > best_evenness) {
+    if (std::get<0>(fit) > 0 && fit > best_fit) {
       best = separator;
-      best_evenness = even;
+      best_fit = fit;
     }
   }
   return best;

@@ -35,7 +35,7 @@ Reading read_as(std::string_view bytes, std::string_view label, std::string_view
 
 [[noreturn]] void refuse_bytes(std::string_view before, std::string_view origin, std::string_view fault) {
   throw InputError(
-      R"({}: line {}: {}; save the table as CSV in UTF-8, or name its encoding with --encoding or "table": )"
+      R"({}: line {}: {}; save the file in UTF-8, or name its encoding with --encoding or "table": )"
       R"({{"encoding": ...}})",
       origin, 1 + std::ranges::count(before, '\n'), fault);
 }

@@ -1,13 +1,13 @@
 // A table's rows as texts with labels that a schema allows.
 #pragma once
 
-#include <cstdint>
+#include <cstddef>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "harness/base/json.h"
+#include "harness/table/row_layout.h"
 #include "harness/table/source_table.h"
 #include "harness/text/fields.h"
 
@@ -16,32 +16,31 @@ namespace assay {
 inline constexpr int kNoLabel = -1;
 
 struct LabelledRow {
-  std::size_t number = 0;  // in the spreadsheet
-  std::string id;          // from the `id` column, or else the row's place in the table, from 1
+  std::size_t number = 0;  // in the spreadsheet or the file
+  std::string id;          // from the id column, or else the row's place in the table, from 1
   std::string text;
   std::vector<int> labels;  // for each field, an index into its values or kNoLabel
+  Json answer;              // the whole object, where the table has one; the labels then only describe it
+  bool is_whole = true;     // it could be a worked example
 };
 
 struct LabelledRows {
-  std::vector<Field> fields;  // one whose schema lists no values has those that the table holds
+  std::vector<Field> fields;        // one whose schema lists no values has those that the table holds
+  std::vector<std::size_t> strata;  // the fields whose values a sample should keep in proportion
   std::vector<LabelledRow> rows;
+  std::string system_prompt;
 
   Json expected(const LabelledRow& row) const;
 };
 
-// TRUE, yes, y, 1 and their opposites, and what Excel writes in other languages. `word` is folded.
-std::optional<bool> as_boolean(std::string_view word);
+// The headings that a table for `schema` has, to find its header by.
+std::vector<std::string> label_headings(const RowLayout& layout, const Json& schema);
 
-// 4, 4.0 and a spreadsheet's 4E+00. `word` is folded.
-std::optional<std::int64_t> as_integer(std::string_view word);
+// Refuses two columns that could both be it.
+std::optional<std::size_t> find_id_column(const SourceTable& table, const RowLayout& layout);
 
-// Each field has its values, if the schema lists those of all.
-std::vector<Field> label_fields(const Json& schema);
-
-// The names of the fields, which are the table's label columns.
-std::vector<std::string> field_names(const Json& schema);
-
-// Refuses a label that the schema does not offer, and a duplicate id.
-LabelledRows read_labelled_rows(const SourceTable& table, std::size_t text_column, const Json& schema);
+// Drops the rows that have only an id or a note. Refuses a label that the schema does not offer, a label
+// without a text, a text that seems cut, and a duplicate id.
+LabelledRows read_labelled_rows(SourceTable& table, const RowLayout& layout, const Json& schema);
 
 }  // namespace assay

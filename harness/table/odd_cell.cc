@@ -13,7 +13,6 @@
 #include <vector>
 
 #include "harness/base/strings.h"
-#include "harness/table/labelled_rows.h"
 #include "harness/table/near_copy.h"
 
 namespace assay {

@@ -19,12 +19,30 @@ using Indexes = std::vector<std::size_t>;
 // For each field, a number for each of its values.
 using Tally = std::vector<std::vector<std::size_t>>;
 
-Indexes shuffled(const std::vector<LabelledRow>& rows, Random& random) {
+// FNV-1a of the text seeds the generator.
+Random random_for(std::string_view text, std::uint64_t seed) {
+  std::uint64_t hash = 0xCBF29CE484222325U;
+  for (const char byte : text) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001B3U;
+  return Random(hash ^ Random(seed).next());
+}
+
+// Each row draws its lot from its own text, and each copy of a text the next one.
+Indexes by_lot(const std::vector<LabelledRow>& rows, std::uint64_t seed) {
+  std::vector<std::uint64_t> lots(rows.size());
+  std::ranges::transform(rows, lots.begin(),
+                         [&](const LabelledRow& row) { return random_for(row.text, seed).next(); });
   Indexes order(rows.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {},
-                    [&](std::size_t i) { return std::tie(rows[i].text, rows[i].labels, rows[i].id); });
-  random.shuffle(order);
+  const auto key = [&](std::size_t i) {
+    return std::tie(lots[i], rows[i].text, rows[i].labels, rows[i].answer, rows[i].id);
+  };
+  std::ranges::sort(order, {}, key);
+  for (std::size_t first = 0, at = 0; first < order.size(); first = at) {
+    Random random = random_for(rows[order[first]].text, seed);
+    for (; at < order.size() && rows[order[at]].text == rows[order[first]].text; ++at)
+      lots[order[at]] = random.next();
+  }
+  std::ranges::sort(order, {}, key);
   return order;
 }
 
@@ -40,26 +58,36 @@ void count_labels(const LabelledRow& row, Tally& tally) {
   }
 }
 
-// The rows of each value of the field that has the most values.
-std::vector<Indexes> strata(const LabelledRows& table, const Indexes& order) {
-  if (table.fields.empty()) return {order};
-  const auto lead =
-      std::ranges::max_element(table.fields, {}, [](const Field& field) { return field.values.size(); });
+// Reorders rows so that any first few have each value of the fields in its proportion. The k-th row of a
+// value, from 0, is due at (k + 1/2) / n, where n is the value's rows: no other value's rows bear on that.
+Indexes interleaved(const LabelledRows& table, Indexes order, std::span<const std::size_t> fields,
+                    std::uint64_t seed) {
+  if (fields.empty()) return order;
   std::map<int, Indexes> by_label;
-  for (const std::size_t i : order) by_label[table.rows[i].labels[lead - table.fields.begin()]].push_back(i);
-  std::vector<Indexes> groups;
-  groups.reserve(by_label.size());
-  for (auto& entry : by_label) groups.push_back(std::move(entry.second));
-  return groups;
+  for (const std::size_t i : order) by_label[table.rows[i].labels[fields.front()]].push_back(i);
+  std::vector<std::tuple<double, std::uint64_t, std::size_t>> turns;
+  for (auto& [label, rows] : by_label) {
+    const std::string name =
+        label == kNoLabel ? "" : dump_compact(table.fields[fields.front()].values[label]);
+    const std::uint64_t lot = random_for(name, seed).next();
+    const Indexes group = interleaved(table, std::move(rows), fields.subspan(1), lot);
+    for (std::size_t k = 0; k < group.size(); ++k) {
+      // The first is due by lot, so that a rare value has its fair chance.
+      const double turn = k == 0 ? static_cast<double>(lot >> 11U) * 0x1p-53 : static_cast<double>(k) + 0.5;
+      turns.emplace_back(turn / static_cast<double>(group.size()), lot, group[k]);
+    }
+  }
+  std::ranges::sort(turns);
+  std::ranges::transform(turns, order.begin(), [](const auto& turn) { return std::get<2>(turn); });
+  return order;
 }
 
 }  // namespace
 
 std::vector<LabelledRow> draw_examples(const LabelledRows& table, std::size_t count, std::uint64_t seed) {
   if (count == 0) return {};
-  Random random(seed);
-  Indexes order = shuffled(table.rows, random);
-  std::erase_if(order, [&](std::size_t i) { return std::ranges::count(table.rows[i].labels, kNoLabel) > 0; });
+  Indexes order = by_lot(table.rows, seed);
+  std::erase_if(order, [&](std::size_t i) { return !table.rows[i].is_whole; });
   Tally in_table = empty_tally(table);
   std::size_t text_bytes = 0;
   for (const LabelledRow& row : table.rows) {
@@ -103,29 +131,15 @@ void leave_out(LabelledRows& table, std::span<const Example> examples) {
 }
 
 void keep_sample(LabelledRows& table, std::size_t count, std::uint64_t seed) {
-  const std::size_t total = table.rows.size();
-  if (count >= total) return;
-  Random random(seed);
-  std::vector<Indexes> groups = strata(table, shuffled(table.rows, random));
-
-  // Each group gets its share rounded down, and those with the largest remainders one more.
-  random.shuffle(groups);
-  std::ranges::stable_sort(groups, std::greater(),
-                           [&](const Indexes& group) { return group.size() * count % total; });
-  std::size_t spare = count;
-  for (const Indexes& group : groups) spare -= group.size() * count / total;
-
-  Indexes kept;
-  for (std::size_t place = 0; place < groups.size(); ++place) {
-    Indexes& group = groups[place];
-    const std::size_t share = (group.size() * count / total) + (place < spare ? 1 : 0);
-    // Even steps through rows in the order of their labels keep the other fields in proportion too.
-    std::ranges::stable_sort(
-        group, [&](std::size_t a, std::size_t b) { return table.rows[a].labels < table.rows[b].labels; });
-    const std::size_t start = random.below(group.size());
-    for (std::size_t step = 0; step < share; ++step)
-      kept.push_back(group[(start + (step * group.size())) / share]);
-  }
+  if (count >= table.rows.size()) return;
+  // Each further field would let one row more change one more case.
+  constexpr std::size_t kMostStrata = 2;
+  Indexes fields = table.strata;
+  std::ranges::stable_sort(fields, std::greater(),
+                           [&](std::size_t i) { return table.fields[i].values.size(); });
+  fields.resize(std::min(fields.size(), kMostStrata));
+  Indexes kept = interleaved(table, by_lot(table.rows, seed), fields, seed);
+  kept.resize(count);
   std::ranges::sort(kept);
   std::vector<LabelledRow> rows;
   rows.reserve(count);

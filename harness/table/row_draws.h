@@ -1,5 +1,6 @@
 // Seeded choices among a table's rows, as docs/your-own-data.md specifies them. None depends on the order
-// of the rows, and suites depend on keep_sample's: it can never change.
+// of the rows, and one row more or less changes few of the others'. Suites depend on keep_sample's: it can
+// never change.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +12,7 @@
 
 namespace assay {
 
-// Up to `count` fully labelled rows, none a near copy of another, with labels as different as can be.
+// Up to `count` whole rows, none a near copy of another, with labels as different as can be.
 std::vector<LabelledRow> draw_examples(const LabelledRows& table, std::size_t count, std::uint64_t seed);
 
 // Removes every row whose text is a near copy of an example's.

@@ -25,12 +25,12 @@ constexpr std::string_view kOldOfficeMark = "\xD0\xCF\x11\xE0";
 void check_unpacked_size(std::string_view bytes, std::string_view origin) {
   std::uint64_t size = 0;
   std::string error;
-  if (!assay_workbook_size(bridge::bytes(bytes), kMaxUnpackedWorkbookBytes + 1, &size, bridge::into(error))) {
+  if (!assay_workbook_size(bridge::bytes(bytes), kMaxUnpackedTableBytes + 1, &size, bridge::into(error))) {
     refuse_workbook(origin, error);
   }
-  if (size <= kMaxUnpackedWorkbookBytes) return;
+  if (size <= kMaxUnpackedTableBytes) return;
   throw InputError("{}: the workbook unpacks to more than {}, the limit; save the table alone, as CSV",
-                   origin, size_text(kMaxUnpackedWorkbookBytes));
+                   origin, size_text(kMaxUnpackedTableBytes));
 }
 
 // Rows by their number from 0. A small file can name cells that lie far apart, one long text in many cells,
@@ -57,7 +57,7 @@ class Grid {
     }
   }
 
-  bool is_too_large() const { return cells_ > kMaxTableCells || text_bytes_ > kMaxUnpackedWorkbookBytes; }
+  bool is_too_large() const { return cells_ > kMaxTableCells || text_bytes_ > kMaxUnpackedTableBytes; }
 
   std::vector<TableRow> take() {
     std::vector<TableRow> rows;
@@ -97,13 +97,15 @@ std::vector<TableRow> read_worksheet(std::string_view bytes, std::string_view sh
                                      std::string_view origin) {
   Grid grid;
   auto add = [&](const AssayCell& cell) {
-    grid.set(cell.row, cell.column, bridge::view(cell.text), cell.is_error);
+    grid.set(cell.row, cell.column, bridge::view(cell.text), cell.kind == AssayCellKind::kError);
     return !grid.is_too_large();
   };
   std::string merges;
   std::string error;
-  if (!assay_workbook_read(bridge::bytes(bytes), bridge::bytes(sheet), bridge::calling(add),
-                           bridge::into(merges), bridge::into(error))) {
+  if (!bridge::with_cells(add, [&](AssayCellSink sink) {
+        return assay_workbook_read(bridge::bytes(bytes), bridge::bytes(sheet), sink, bridge::into(merges),
+                                   bridge::into(error));
+      })) {
     refuse_workbook(origin, error);
   }
   for (const Json& merge : parse_json(merges, origin)) {
@@ -112,7 +114,7 @@ std::vector<TableRow> read_worksheet(std::string_view bytes, std::string_view sh
   if (grid.is_too_large()) {
     throw InputError(
         R"({}: the sheet "{}" spans over {} cells or {} of text; copy the table to a new workbook)", origin,
-        sheet, kMaxTableCells, size_text(kMaxUnpackedWorkbookBytes));
+        sheet, kMaxTableCells, size_text(kMaxUnpackedTableBytes));
   }
   std::vector<TableRow> rows = grid.take();
   erase_blank_rows(rows);

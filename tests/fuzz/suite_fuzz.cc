@@ -108,6 +108,14 @@ std::vector<std::string> seeds() {
       R"("table":{"text":"body","sample":2,"seed":1,"leave_out_examples":true})",
       "sep=;\nA "
       "title\nbody;topic;urgent;stars;price;note\na;caf\xE9;WAHR;1;1,5;\nb;3;no;2;;\nc;;;;;\nd;3;;;;\n");
+  with_cases(R"("cases":"cases.jsonl","grading":{"/note":["text","date"],"/price":{"tolerance":0.5}})",
+             R"({"text":"a","gold":{"price":1,"note":"1 May 2024"}})");
+  with_cases(R"("cases":"cases.jsonl","table":{"split":"b","text":[1],"id":false,"answer":2})",
+             "{\n"
+             R"("a":[[]],"b":[["x",{"stars":1}]]})");
+  with_cases(
+      R"("cases":"cases.jsonl","table":{"columns":{"l":{"labels":["urgent"],"names":{"1":"urgent"}}}})",
+      R"({"messages":[{"role":"user","content":"a"}],"l":"[1]","topic":3,"stars":1,"price":1,"note":"x"})");
   std::string wide = "\xFF\xFE";
   for (const char c : std::string_view("text\ttopic\turgent\tstars\tprice\tnote\na\tbilling\ty\t1\t2\tx\n")) {
     wide += {c, '\0'};

@@ -1,16 +1,20 @@
-// The C interface of csv, calamine, chardetng and encoding_rs, under the rules of bridge.h.
+// The C interface of csv, calamine, parquet, chardetng and encoding_rs, under the rules of bridge.h.
 #pragma once
 
 #include <cstdint>
+#include <exception>
 
 #include "harness/text/bridge/bridge.h"
 
 extern "C" {
 
+// An error is a formula's, such as #N/A, or binary data in Parquet.
+enum class AssayCellKind : std::uint8_t { kText, kError, kJson };
+
 struct AssayCell {
   std::uint64_t row;     // from 0; in delimited text, the byte offset at which the search for the row began
   std::uint32_t column;  // from 0
-  bool is_error;         // a formula's, such as #N/A
+  AssayCellKind kind;
   AssayBytes text;
 };
 
@@ -32,6 +36,14 @@ bool assay_workbook_sheets(AssayBytes file, AssaySink sheets, AssaySink error);
 bool assay_workbook_read(AssayBytes file, AssayBytes sheet, AssayCellSink cells, AssaySink merges,
                          AssaySink error);
 
+// What a Parquet file's footer claims: {"columns": [names], "rows", "values", "bytes", "metadata": {key:
+// text}}. `bytes` are those of the pages, unpacked.
+bool assay_parquet_describe(AssayBytes file, AssaySink description, AssaySink error);
+// Every cell, row by row. A damaged file can make either function abort, or take any amount of memory.
+bool assay_parquet_read(AssayBytes file, AssayCellSink cells, AssaySink error);
+
+// Unicode's form KC, in upper case.
+bool assay_text_fold(AssayBytes text, AssaySink folded, AssaySink error);
 // Unicode's form C.
 bool assay_text_compose(AssayBytes text, bool lower_case, AssaySink composed, AssaySink error);
 
@@ -45,11 +57,24 @@ bool assay_text_decode(AssayBytes bytes, AssayBytes label, AssaySink text, Assay
 
 namespace assay::bridge {
 
-// `add` must outlive the sink, and must not throw.
-template <typename Add>
-AssayCellSink calling(Add& add) {
-  return {&add,
-          [](void* target, const AssayCell* cell) noexcept { return (*static_cast<Add*>(target))(*cell); }};
+// Calls `read` with a sink that passes each cell to `add`, and returns its result. What `add` throws ends the
+// reading, and is thrown from here.
+template <typename Add, typename Read>
+bool with_cells(const Add& add, const Read& read) {
+  std::exception_ptr failure;
+  auto guarded = [&](const AssayCell& cell) noexcept {
+    try {
+      return add(cell);
+    } catch (...) {
+      failure = std::current_exception();
+      return false;
+    }
+  };
+  const bool succeeded = read(AssayCellSink{&guarded, [](void* target, const AssayCell* cell) noexcept {
+                                              return (*static_cast<decltype(guarded)*>(target))(*cell);
+                                            }});
+  if (failure) std::rethrow_exception(failure);
+  return succeeded;
 }
 
 }  // namespace assay::bridge

@@ -10,11 +10,18 @@ use zip::ZipArchive;
 
 use crate::ffi::{Bytes, Sink, guard};
 
+#[repr(u8)]
+pub enum CellKind {
+    Text,
+    Error,
+    Json,
+}
+
 #[repr(C)]
 pub struct Cell<'a> {
     row: u64,
     column: u32,
-    is_error: bool,
+    kind: CellKind,
     text: Bytes<'a>,
 }
 
@@ -26,9 +33,9 @@ pub struct CellSink {
 
 impl CellSink {
     /// False if the sink wants no more.
-    fn write(&self, row: u64, column: u32, is_error: bool, text: &[u8]) -> bool {
+    pub fn write(&self, row: u64, column: u32, kind: CellKind, text: &[u8]) -> bool {
         // SAFETY: the sink's maker pairs `add` with a live target of the right type.
-        unsafe { (self.add)(self.target, &Cell { row, column, is_error, text: Bytes::new(text) }) }
+        unsafe { (self.add)(self.target, &Cell { row, column, kind, text: Bytes::new(text) }) }
     }
 }
 
@@ -47,7 +54,7 @@ pub extern "C" fn assay_table_read(
             let record = record?;
             let offset = record.position().map_or(0, csv::Position::byte);
             for (column, cell) in (0u32..).zip(record.iter()) {
-                if !cells.write(offset, column, false, cell) {
+                if !cells.write(offset, column, CellKind::Text, cell) {
                     return Ok(());
                 }
             }
@@ -114,13 +121,9 @@ pub extern "C" fn assay_workbook_read(
         while let Some(cell) = reader.next_cell()? {
             let (row, column) = cell.get_position();
             let value = Data::from(cell.get_value().clone());
+            let kind = if matches!(value, Data::Error(_)) { CellKind::Error } else { CellKind::Text };
             if !matches!(value, Data::Empty)
-                && !cells.write(
-                    row.into(),
-                    column,
-                    matches!(value, Data::Error(_)),
-                    spelled(value).as_bytes(),
-                )
+                && !cells.write(row.into(), column, kind, spelled(value).as_bytes())
             {
                 break;
             }
@@ -137,6 +140,15 @@ pub extern "C" fn assay_text_compose(text: Bytes, lower_case: bool, composed: Si
             text = text.nfc().map(|(character, _)| character).collect();
         }
         composed.write(text.as_bytes());
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn assay_text_fold(text: Bytes, folded: Sink, error: Sink) -> bool {
+    guard(&error, || {
+        let plain = |text: &str| text.nfkc().map(|(character, _)| character).collect::<String>();
+        folded.write(plain(&plain(text.text()?).to_lowercase().to_uppercase()).as_bytes());
         Ok(())
     })
 }
