@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <list>
-#include <map>
-#include <set>
 #include <string_view>
 #include <unordered_map>
 #include <utility>
 
+#include "harness/analysis/prompt_differences.h"
+#include "harness/base/add_once.h"
 #include "harness/base/strings.h"
 #include "harness/provenance/model_files.h"
 #include "harness/record/prefill.h"
@@ -54,24 +54,12 @@ std::vector<SharedCase> match_ids(const Suite& a, const Suite& b) {
   return matches;
 }
 
-// Compares each pair of schemas once: many cases share one.
-class SameQuestion {
- public:
-  bool operator()(const Case& a, const Case& b) {
-    if (a.context != b.context || !same_value(a.expected, b.expected)) return false;
-    if (media_key(a) != media_key(b)) return false;
-    const auto [known, is_new] = same_schema_.try_emplace({a.schema.get(), b.schema.get()}, false);
-    if (is_new) known->second = same_value(*a.schema, *b.schema);
-    return known->second;
-  }
-
- private:
-  std::map<std::pair<const Json*, const Json*>, bool> same_schema_;
-};
+bool same_question(const Case& a, const Case& b) {
+  return a.context == b.context && same_value(a.expected, b.expected) && media_key(a) == media_key(b);
+}
 
 // A case keeps its namesake if that is the same question, and otherwise takes the first that is still free.
 void match_content(std::vector<SharedCase>& matches, const Suite& b) {
-  SameQuestion same_question;
   std::vector<bool> taken(b.cases.size());
   for (SharedCase& match : matches) {
     if (match.b != nullptr && !same_question(*match.a, *match.b)) match.b = nullptr;
@@ -120,16 +108,18 @@ bool differ_by_one_token(const std::vector<PromptPair>& prompts) {
          std::ranges::all_of(prompts, [&](const PromptPair& pair) { return pair.growth() == growth; });
 }
 
-bool are_told_differently(const Suite& a, const Suite& b, const std::vector<SharedCase>& shared) {
-  const auto same_example = [](const Example& x, const Example& y) {
-    return x.context == y.context && same_value(x.expected, y.expected);
-  };
-  std::set<std::pair<const void*, const void*>> seen;
-  return std::ranges::any_of(shared, [&](const SharedCase& item) {
-    return a.instruction_for(*item.a) != b.instruction_for(*item.b) ||
-           (seen.emplace(item.a->examples.get(), item.b->examples.get()).second &&
-            !std::ranges::equal(*item.a->examples, *item.b->examples, same_example));
-  });
+// Returns the cases that are asked alike, and adds to `differences` what sets the others apart.
+std::vector<SharedCase> asked_alike(const Suite& a, const Suite& b, const std::vector<SharedCase>& matches,
+                                    std::vector<std::string>& differences) {
+  PromptComparer comparer(a, b);
+  std::vector<SharedCase> alike;
+  for (const SharedCase& item : matches) {
+    if (item.b == nullptr) continue;
+    const std::vector<std::string> own = comparer.differences(item);
+    if (own.empty()) alike.push_back(item);
+    for (const std::string& difference : own) add_once(differences, difference);
+  }
+  return alike;
 }
 
 bool same_weights(const ModelRecord& a, const ModelRecord& b) {
@@ -152,7 +142,7 @@ std::string refuse_prompts(const NamedRun& a, const NamedRun& b, const std::vect
       first.a->prompt_tokens.value_or(0), first.b->prompt_tokens.value_or(0),
       differ_by_one_token(prompts)
           ? "all differ by one token, as when only one side writes BOS: run both with the same chat template"
-          : "run both with the same instruction, schema, examples, contexts and prefill");
+          : "the suites ask these cases alike, so a text was edited, or the ids were made in another way");
 }
 
 }  // namespace
@@ -171,11 +161,16 @@ CasePairing pair_cases(const NamedRun& a, const NamedRun& b) {
   };
   const bool hidden = hides_prompts(*a.run, prompts_a) || hides_prompts(*b.run, prompts_b);
   const bool same_tokenizer = model_a.tokenizer_sha256 == model_b.tokenizer_sha256;
+  const bool other_ids = hidden || !same_tokenizer || model_a.template_sha256 != model_b.template_sha256;
 
-  CasePairing pairing{
-      .shared = match_ids(a.run->suite, b.run->suite),
-      .by_content = hidden || !same_tokenizer || model_a.template_sha256 != model_b.template_sha256};
-  if (pairing.by_content) match_content(pairing.shared, b.run->suite);
+  CasePairing pairing{.shared = match_ids(a.run->suite, b.run->suite)};
+  std::vector<SharedCase> by_content = pairing.shared;
+  match_content(by_content, b.run->suite);
+  const std::vector<SharedCase> alike =
+      asked_alike(a.run->suite, b.run->suite, by_content, pairing.prompt_differences);
+  const bool are_variants = !pairing.prompt_differences.empty();
+  pairing.by_content = other_ids || are_variants;
+  if (pairing.by_content) pairing.shared = std::move(by_content);
   std::erase_if(pairing.shared, [](const SharedCase& item) { return item.b == nullptr; });
   const std::size_t other_media = std::erase_if(
       pairing.shared, [](const SharedCase& item) { return media_key(*item.a) != media_key(*item.b); });
@@ -184,30 +179,32 @@ CasePairing pair_cases(const NamedRun& a, const NamedRun& b) {
                                         counted(other_media, "case")));
   }
 
-  const std::vector<PromptPair> prompts = pair_prompts(pairing.shared, prompts_a, prompts_b);
+  const std::vector<PromptPair> prompts =
+      pair_prompts(are_variants ? alike : pairing.shared, prompts_a, prompts_b);
   const bool prompts_differ = std::ranges::any_of(prompts, &PromptPair::differs);
   const bool bos_differs = (same_tokenizer || same_weights(model_a, model_b)) && differ_by_one_token(prompts);
-  if (prompts_differ && (!pairing.by_content || bos_differs)) {
+  if (prompts_differ && (!other_ids || bos_differs)) {
     pairing.refusal = refuse_prompts(a, b, prompts);
     return pairing;
   }
 
-  if (pairing.by_content) {
+  const bool prompted = has_model(a.run->record) && has_model(b.run->record);
+  if (other_ids) {
     const bool hashed = has_input_hashes(*a.run) && has_input_hashes(*b.run);
-    const bool prompted = has_model(a.run->record) && has_model(b.run->record);
     const std::string_view cause = !prompted ? "a run without a model has no prompts"
                                    : !hashed ? "a server built the prompts, so they have no input hashes"
                                    : hidden  ? "only one side's prompts have the prefill"
                                    : same_tokenizer ? "the chat templates differ"
                                                     : "the tokenizers differ";
-    pairing.notes.push_back(fmt::format("{}; cases are paired by context, schema and expected answer{}",
-                                        cause, prompts_differ ? ", and their prompts are not the same" : ""));
+    pairing.notes.push_back(fmt::format("{}; cases are paired by text and expected answer{}", cause,
+                                        prompts_differ ? ", and their prompts are not the same" : ""));
   }
-  if (pairing.by_content && are_told_differently(a.run->suite, b.run->suite, pairing.shared)) {
-    pairing.notes.emplace_back(
-        "the runs differ in instruction or worked examples, so a difference may be the prompt's and not that "
-        "of "
-        "the model or route");
+  if (are_variants && prompted) {
+    pairing.notes.push_back(
+        fmt::format("{} and {} are prompt variants, which differ in their {}; {}", a.name, b.name,
+                    in_words(pairing.prompt_differences, "and"),
+                    other_ids ? "a difference may be the prompt's, and not that of the model or route"
+                              : "cases are paired by text and expected answer"));
   }
   if (const auto unlike = std::ranges::count_if(prompts, &PromptPair::media_differs); unlike > 0) {
     pairing.notes.push_back(

@@ -12,6 +12,7 @@ namespace assay {
 struct CasePairing {
   std::vector<SharedCase> shared;  // in the order of a's suite
   bool by_content = false;
+  std::vector<std::string> prompt_differences;  // between suites that differ on purpose
   std::optional<std::string> refusal;
   std::vector<std::string> notes;
 };

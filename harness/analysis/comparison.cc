@@ -143,12 +143,13 @@ RunComparison compare_pair(const NamedRun& a, const NamedRun& b, const Compariso
                        .setup = setup_differences(*a.run, *b.run),
                        .refusal = pairing.refusal,
                        .paired_by_content = pairing.by_content,
+                       .prompt_differences = pairing.prompt_differences,
                        .notes = pairing.notes};
   if (options.methods.empty()) result.unshared_methods = unshared_methods(*a.run, *b.run);
   if (pairing.shared.empty()) {
     result.refusal =
         fmt::format("{} and {} share no case: none has the same {}{} and expected answer in both", a.name,
-                    b.name, pairing.by_content ? "context, schema" : "id",
+                    b.name, pairing.by_content ? "text" : "id",
                     has_media(a.run->suite) || has_media(b.run->suite) ? ", media" : "");
   } else if (methods.empty() && !result.refusal) {
     result.refusal = fmt::format("{} and {} share no method; pair unlike ones, as in --methods {}:{}", a.name,

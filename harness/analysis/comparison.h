@@ -97,8 +97,9 @@ struct RunComparison {
   std::vector<SetupDifference> setup;
   // Why the runs cannot be compared. If there is a reason, `methods` is empty.
   std::optional<std::string> refusal;
-  bool paired_by_content = false;  // by context, schema and expected answer; otherwise by id and input hash
-  std::size_t only_in_a = 0;       // cases
+  bool paired_by_content = false;  // by text and expected answer; otherwise by id and input hash
+  std::vector<std::string> prompt_differences;
+  std::size_t only_in_a = 0;  // cases
   std::size_t only_in_b = 0;
   bool unfinished = false;                    // either run
   std::vector<std::string> unshared_methods;  // that one run alone has, unless methods were named

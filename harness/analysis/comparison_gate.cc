@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "harness/base/errors.h"
 #include "harness/base/strings.h"
 
 namespace assay {
@@ -56,6 +57,12 @@ std::vector<std::string> check_requirements(std::span<const RunComparison> compa
   if (comparisons.empty()) failures.emplace_back("nothing was compared");
   for (const RunComparison& comparison : comparisons) {
     const std::string runs = comparison.within_run ? comparison.a : comparison.a + " against " + comparison.b;
+    if (required.same_tokens && !comparison.prompt_differences.empty()) {
+      throw InputError(
+          "{}: --require tokens needs the same prompts, and these differ in their {}; --require answers "
+          "takes them",
+          runs, in_words(comparison.prompt_differences, "and"));
+    }
     if (comparison.refusal) failures.push_back(*comparison.refusal);
     for (const MethodComparison& methods : comparison.methods)
       check_methods(runs, methods, required, failures);

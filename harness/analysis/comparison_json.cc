@@ -1,4 +1,5 @@
 #include "harness/analysis/comparison_json.h"
+#include "harness/analysis/control.h"
 
 #include <fmt/ranges.h>
 
@@ -139,6 +140,8 @@ Json setup_to_json(const RunComparison& runs) {
           {"b", runs.b},
           {"differences", runs.setup},
           {"paired_by", runs.paired_by_content ? "content" : "id"},
+          {"prompt_differences", runs.prompt_differences},
+          {"control", control_to_json(control_results(runs.methods))},
           {"tolerance_a", runs.tolerance_a},
           {"tolerance_b", runs.tolerance_b},
           {"refusal", runs.refusal},

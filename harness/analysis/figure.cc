@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 namespace assay {
 
 std::vector<std::string> Caveats::codes() const {
@@ -18,6 +20,14 @@ std::vector<std::string> Caveats::explanations() const {
     if (has(spec.caveat)) list.push_back(fmt::format("{}: {}", spec.code, spec.meaning));
   }
   return list;
+}
+
+Figure mirrored(Figure estimate, double (*mirror)(double)) {
+  std::swap(estimate.low, estimate.high);
+  for (std::optional<double>* figure : {&estimate.value, &estimate.low, &estimate.high}) {
+    if (*figure) *figure = mirror(**figure);
+  }
+  return estimate;
 }
 
 }  // namespace assay

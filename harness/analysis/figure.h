@@ -68,4 +68,7 @@ struct Figure {
   std::string reason;  // why there is no interval, or no value; otherwise empty
 };
 
+// The same estimate with its two sides exchanged, by a function that falls.
+Figure mirrored(Figure estimate, double (*mirror)(double));
+
 }  // namespace assay

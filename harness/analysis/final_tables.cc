@@ -54,7 +54,9 @@ FinalResult result_of(const Run& run) {
                      .suite = suite_title(run),
                      .questions_id = questions_sha256(run.suite).substr(0, kIdDigits),
                      .source_id = source_id(run.record)};
-  if (run.sealed) result.summary = published_summary(run);
+  if (!run.sealed) return result;
+  result.summary = published_summary(run);
+  result.control = control_results(run);
   return result;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "harness/analysis/comparison.h"
+#include "harness/analysis/control.h"
 #include "harness/analysis/summary.h"
 #include "harness/record/run.h"
 
@@ -19,6 +20,7 @@ struct FinalResult {
   std::string questions_id;  // short hashes: of what was asked and expected,
   std::string source_id;     // and of the source that ran
   Summary summary;           // always with `cases`; without `methods` if the suite is reported by case
+  std::vector<ControlResult> control;
 };
 
 struct SupersededRun {

@@ -12,6 +12,8 @@ namespace assay {
 namespace {
 
 std::optional<std::string> why_incomparable(const RunRecord& a, const RunRecord& b) {
+  // A method without a model is timed by the harness in any run.
+  if (!has_model(a) || !has_model(b)) return std::nullopt;
   if (a.route.timed_by != b.route.timed_by) {
     return fmt::format("the runs were timed in different ways: by the {} and by the {}", a.route.timed_by,
                        b.route.timed_by);

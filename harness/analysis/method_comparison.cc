@@ -7,6 +7,7 @@
 
 #include "harness/analysis/significance.h"
 #include "harness/analysis/unit_sums.h"
+#include "harness/suite/method.h"
 
 namespace assay {
 namespace {
@@ -134,7 +135,8 @@ MethodComparison compare_answers_and_latencies(const MethodOfRun& a, const Metho
       if (same == item.a->tags.end() || same->second != value)
         count_case(row_a, row_b, change, by_tag[{tag, value}]);
     }
-    append_fragile(row_a, row_b, change, rules, result.fragile);
+    if (needs_model(a.method) && needs_model(b.method))
+      append_fragile(row_a, row_b, change, rules, result.fragile);
     if (change) result.changes.push_back(std::move(*change));
   };
   for (const SharedCase& item : shared) {

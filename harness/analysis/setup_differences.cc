@@ -4,6 +4,8 @@
 #include <string_view>
 
 #include "harness/analysis/differing_keys.h"
+#include "harness/provenance/sha256.h"
+#include "harness/suite/pool.h"
 #include "harness/suite/suite_file.h"
 
 namespace assay {
@@ -86,6 +88,11 @@ Facts suite_facts(const Suite& suite) {
                             {"max_new_tokens", suite.max_new_tokens},
                             {"seed", suite.seed},
                             {"cases", suite.cases.size()}});
+  if (!suite.examples->empty()) facts["examples"] = {sha256(dump_compact(*suite.examples)), true};
+  if (suite.schema) facts["schema"] = {sha256(dump_compact(*suite.schema)), true};
+  if (suite.nearest_examples > 0) facts["nearest_examples"] = {std::to_string(suite.nearest_examples)};
+  if (suite.pool) facts["pool"] = {suite.pool->sha256, true};
+  if (!suite.grading.rules.empty()) facts["grading"] = {dump_spaced(suite.grading.written)};
   facts["questions"] = {questions_sha256(suite), true};
   return facts;
 }

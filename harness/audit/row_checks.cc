@@ -11,6 +11,8 @@
 #include "harness/base/strings.h"
 #include "harness/record/prefill.h"
 #include "harness/suite/method.h"
+#include "harness/suite/pool.h"
+#include "harness/table/near_copy.h"
 #include "harness/text/fields.h"
 #include "harness/text/model_text.h"
 
@@ -113,6 +115,9 @@ class RowChecker {
   bool on_a_runner() const { return run_->record.runner.has_value(); }
 
   Fault input_fault(const Row& row, SeenCase& seen) const {
+    if (row.nearest !=
+        (needs_model(row.method) ? nearest_numbers(run_->suite, *seen.item) : std::vector<std::size_t>()))
+      return "its nearest_examples are not those of its case";
     if (!needs_model(row.method)) return std::nullopt;
     const bool has_media = !seen.item->media.empty();
     if (row.media_sha256.has_value() != has_media) {
@@ -218,10 +223,25 @@ class RowChecker {
   std::map<std::string_view, std::unordered_map<std::string_view, const Row*>> first_with_tokens_;
 };
 
+void check_shown_rows(const Run& run, Findings& findings) {
+  if (!run.suite.pool) return;
+  std::unordered_map<std::string, std::size_t> shown;
+  for (const PoolRow& row : run.suite.pool->rows)
+    shown.emplace(near_copy_key(row.example.context), row.number);
+  for (const Case& item : run.suite.cases) {
+    const auto found = shown.empty() ? shown.end() : shown.find(near_copy_key(item.context));
+    if (found == shown.end()) continue;
+    findings.fail("cases in the pool", run.folder / kSuiteFile,
+                  fmt::format(R"(the pool's row {} is case "{}", or a near copy of it)", found->second,
+                              abbreviate(item.id, 60)));
+  }
+}
+
 }  // namespace
 
 void check_rows(const Run& run, Findings& findings) {
   try {
+    check_shown_rows(run, findings);
     RowChecker checker(run);
     for (const Row& row : run.rows) checker.check(row, findings);
   } catch (const InputError& error) {

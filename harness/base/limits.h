@@ -31,6 +31,8 @@ inline constexpr std::size_t kMaxWarmupRequests = 20'000'000;  // of one sitting
 inline constexpr std::size_t kMaxTableCells = 50'000'000;
 inline constexpr std::size_t kMaxTableColumns = 16'384;  // Excel's own limit
 inline constexpr std::size_t kMaxRecords = 5'000'000;    // of a JSON or Parquet file
+inline constexpr std::size_t kMaxPoolRows = 50'000;      // a larger pool is sampled
+inline constexpr int kMaxNearestExamples = 1'000;
 inline constexpr std::size_t kMaxGradingRules = 1'000;
 inline constexpr std::size_t kMaxUnorderedItems = 1'000;  // of an expected list; pairing takes their cube
 

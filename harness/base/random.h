@@ -3,10 +3,17 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 namespace assay {
+
+// FNV-1a in 64 bits. With `hash`, it goes on from that of the bytes before.
+inline std::uint64_t hash_bytes(std::string_view bytes, std::uint64_t hash = 0xCBF29CE484222325U) {
+  for (const char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001B3U;
+  return hash;
+}
 
 // SplitMix64 (Steele, Lea and Flood, 2014).
 class Random {

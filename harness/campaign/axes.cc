@@ -10,6 +10,7 @@
 #include "harness/provenance/model_files.h"
 #include "harness/provenance/sha256.h"
 #include "harness/suite/case_media.h"
+#include "harness/suite/pool.h"
 #include "harness/suite/shipped.h"
 #include "harness/suite/suite_file.h"
 
@@ -42,6 +43,11 @@ AxisEntry suite_entry(const std::string& spelling, const fs::path& file) {
     for (const MediaSource& source : item.media) {
       if (!source.path.empty()) content += content_sha256(source);
     }
+  }
+  if (const std::shared_ptr<const PoolSource>& pool = suite.pool_source) {
+    content += dump_compact(Json::array(
+        {suite.nearest_examples, pool->listed, pool->table ? table_options_to_json(*pool->table) : Json()}));
+    if (!pool->file.empty()) content += digest_file(pool->file).sha256;
   }
   entry.sha256 = sha256(content);
   return entry;

@@ -62,7 +62,9 @@ fs::path complete(const Cell& cell, const CampaignOptions& options, Observer& ob
   if (runs.is_complete) return run;
   try {
     observer.status(fmt::format("resuming {}", run.string()));
-    return resume_run({run, cell.settings.model, *cell.route_spec, options.arguments}, observer).folder;
+    return resume_run({run, cell.settings.model, *cell.route_spec, options.arguments, cell.suite_file},
+                      observer)
+        .folder;
   } catch (const SetupChanged& changed) {
     observer.warning(
         fmt::format("{}; {} is kept, and the cell starts afresh", changed.change(), run.string()));

@@ -1,4 +1,5 @@
 #include <fmt/ranges.h>
+#include <cmath>
 
 #include <CLI/CLI.hpp>
 #include <charconv>
@@ -89,6 +90,19 @@ void Arguments::number(const std::string& name, std::optional<int>& value, int l
     value = read_number(name, given, least, most);
   };
   parser_->add_option_function<std::string>(name, read, help)->type_name("N");
+}
+
+void Arguments::real(const std::string& name, const char* value_name, std::optional<double>& value,
+                     double most, const std::string& help) {
+  const auto take = [&value, name, most](const std::string& given) {
+    const Json number = try_parse_json(given.starts_with('.') ? "0" + given : given).value_or(Json());
+    if (!number.is_number() || number.get<double>() < 0 || number.get<double>() > most) {
+      throw InputError(R"({} needs a number from 0{}, not "{}")", name,
+                       std::isinf(most) ? "" : fmt::format(" to {}, such as 0.9", most), given);
+    }
+    value = number.get<double>();
+  };
+  parser_->add_option_function<std::string>(name, take, help)->type_name(value_name);
 }
 
 void Arguments::list(const std::string& name, const char* value_name,

@@ -63,6 +63,9 @@ class Arguments {
               std::span<const std::string_view> allowed, const std::string& help);
   void number(const std::string& name, std::optional<int>& value, int least, int most,
               const std::string& help);
+  // From 0 to `most`.
+  void real(const std::string& name, const char* value_name, std::optional<double>& value, double most,
+            const std::string& help);
   // Separated by commas, or given several times.
   void list(const std::string& name, const char* value_name, std::optional<std::vector<std::string>>& values,
             const std::string& help);

@@ -1,5 +1,6 @@
 #include <limits>
 #include <memory>
+#include "harness/base/limits.h"
 #include "harness/base/new_file.h"
 #include "harness/cli/commands.h"
 #include "harness/render/draft_text.h"
@@ -26,6 +27,9 @@ struct InitFlags {
   std::optional<std::vector<std::string>> keep_odd;
   bool no_header = false;
   bool no_id = false;
+  std::optional<std::string> pool;
+  std::optional<std::string> pool_split;
+  std::optional<int> nearest;
   std::optional<int> examples;
   std::optional<int> sample;
   std::optional<int> seed;
@@ -46,7 +50,10 @@ ExitCode execute_init(const InitFlags& flags, const Invocation& invocation) {
                        .has_ids = !flags.no_id,
                        .schema = flags.schema,
                        .names = flags.names,
-                       .descriptions = flags.describe};
+                       .descriptions = flags.describe,
+                       .pool = flags.pool,
+                       .pool_split = flags.pool_split,
+                       .nearest = static_cast<std::size_t>(flags.nearest.value_or(0))};
   if (flags.text) options.text_columns = *flags.text;
   if (flags.multi_label) options.multi_label = *flags.multi_label;
   if (flags.fields) options.fields = *flags.fields;
@@ -90,6 +97,11 @@ Action declare_init(Arguments& arguments) {
                    "Set N rows aside as worked examples, which are never cases");
   arguments.number("--sample", flags->sample, 1, kMost,
                    "Take N cases, stratified by label (default: every row)");
+  arguments.option("--pool", "FILE", flags->pool,
+                   "Labelled rows that are never cases (default: what --sample leaves)");
+  arguments.option("--pool-split", "NAME", flags->pool_split, "The pool's list, in a JSON object of splits");
+  arguments.number("--nearest", flags->nearest, 0, kMaxNearestExamples,
+                   "Show each case its N most similar rows of the pool");
   arguments.number("--seed", flags->seed, 0, kMost, "For the examples and the sample (default: 42)");
   return {[flags](const Invocation& invocation) { return execute_init(*flags, invocation); }};
 }

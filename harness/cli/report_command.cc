@@ -1,4 +1,5 @@
 #include <iostream>
+#include <limits>
 #include <memory>
 #include <system_error>
 
@@ -16,6 +17,7 @@ namespace {
 struct ReportFlags {
   std::vector<std::string> runs;
   std::optional<std::string> out;
+  ShipRequirements required;
 };
 
 void require_free(const fs::path& file) {
@@ -54,19 +56,28 @@ ExitCode execute_report(const ReportFlags& flags, const Invocation& invocation) 
   require_free(file);
   const std::vector<AuditedRun> runs =
       read_runs(flags.runs.empty() ? std::vector<std::string>{"latest"} : flags.runs, invocation.root);
-  const Page page = report_page(runs);
+  const Page page = report_page(runs, flags.required);
   make_folders(file.parent_path());
   write_file_atomically(file, to_html(page));
 
   if (page.audit_failed) std::cerr << "warning: " << printable(page.audit) << '\n';
   if (invocation.json) {
-    print(dump_indented({{"report", file.string()},
-                         {"finding", page.finding},
-                         {"warnings", page.warnings},
-                         {"audit_passed", !page.audit_failed}}) +
+    const Json ship = page.ship ? Json{{"run", fs::absolute(page.ship->run).lexically_normal().string()},
+                                       {"method", page.ship->method}}
+                                : Json();
+    print(dump_indented(
+              {{"report", file.string()},
+               {"verdict",
+                {{"ship", ship}, {"reason", (page.verdict.empty() ? "" : page.verdict + " ") + page.reason}}},
+               {"control", page.control},
+               {"finding", page.finding},
+               {"warnings", page.warnings},
+               {"audit_passed", !page.audit_failed}}) +
           '\n');
     return ExitCode::kDone;
   }
+  if (!page.verdict.empty()) print(printable(page.verdict + " " + page.reason) + '\n');
+  for (const std::string& sentence : page.control) print(printable(sentence) + '\n');
   print(printable(page.finding) + '\n');
   for (const std::string& warning : page.warnings) print("warning: " + printable(warning) + '\n');
   print("report: " + printable(file.string()) + '\n');
@@ -79,6 +90,10 @@ Action declare_report(Arguments& arguments) {
   const auto flags = std::make_shared<ReportFlags>();
   arguments.positionals("RUN", flags->runs, "A run's folder, the start of its name, or latest (the default)");
   arguments.option("--out", "FILE", flags->out, "The page to write; only an earlier report is replaced");
+  arguments.real("--min-accuracy", "SHARE", flags->required.least_accuracy, 1,
+                 "What a contender must be shown to reach");
+  arguments.real("--budget-ms", "MS", flags->required.budget_ms, std::numeric_limits<double>::infinity(),
+                 "What its p95 latency must keep within");
   return {[flags](const Invocation& invocation) { return execute_report(*flags, invocation); }};
 }
 

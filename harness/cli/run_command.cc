@@ -2,6 +2,7 @@
 #include <limits>
 #include <memory>
 
+#include "harness/analysis/control.h"
 #include "harness/analysis/fixed_json.h"
 #include "harness/analysis/quality.h"
 #include "harness/analysis/summary.h"
@@ -16,6 +17,7 @@
 #include "harness/render/progress.h"
 #include "harness/render/run_text.h"
 #include "harness/suite/shipped.h"
+#include "harness/suite/suite_file.h"
 
 namespace assay {
 namespace {
@@ -44,13 +46,19 @@ Run start(const RunFlags& flags, const Invocation& invocation, Observer& observe
 
 Run resume(const std::string& run, const RunFlags& flags, const Invocation& invocation, Observer& observer) {
   const RunOptions& given = flags.run;
-  if (flags.suite || flags.cases || flags.concurrency || given.limit || given.label || given.is_final ||
-      given.supersede || given.flags != Settings{.model = given.flags.model}) {
+  if (flags.cases || flags.concurrency || given.limit || given.label || given.is_final || given.supersede ||
+      given.flags != Settings{.model = given.flags.model}) {
     throw InputError(
-        "--resume goes on with the recorded suite and settings: it takes only --model and --route");
+        "--resume goes on with the recorded suite and settings: it takes only --model and --route, and the "
+        "suite for its pool");
   }
   ResumeOptions options{
       .run = find_run(run, invocation.root), .model = given.flags.model, .arguments = invocation.arguments};
+  if (flags.suite) {
+    if (!suite_to_give(read_run(options.run).suite))
+      throw InputError("--resume goes on with the recorded suite: leave {} out", *flags.suite);
+    options.suite = find_suite(*flags.suite);
+  }
   if (flags.route) {
     options.route = read_route_file(*flags.route);
     if (!options.model) options.model = options.route->settings.model;
@@ -73,6 +81,8 @@ ExitCode execute_run(const RunFlags& flags, const Invocation& invocation) {
     if (const std::optional<std::string> hint = lenient_hint(run)) progress.warning(*hint);
     Json json = read_json_file(run.folder / kSummaryFile);
     json["run"] = fs::absolute(run.folder).lexically_normal().string();
+    if (const auto control = control_results(run); !control.empty())
+      json["control"] = control_to_json(control);
     print(dump_fixed(json) + '\n');
   } else {
     print(render_run(run, summary, compare_within({run.record.name, &run}), quality));
@@ -81,11 +91,19 @@ ExitCode execute_run(const RunFlags& flags, const Invocation& invocation) {
   return any_failed ? ExitCode::kEnvironment : ExitCode::kDone;
 }
 
+bool asks_a_model(const RunFlags& flags) {
+  if (flags.resume || !flags.suite) return true;
+  Settings settings = overlay(flags.run.flags, route_in(flags.route).settings);
+  if (!settings.methods) settings.methods = read_suite_file(find_suite(*flags.suite)).methods();
+  return std::ranges::any_of(*settings.methods, needs_model);
+}
+
 bool run_needs_runner(const RunFlags& flags, const Invocation& invocation) {
+  if (!asks_a_model(flags)) return false;
   if (flags.route || !flags.resume) return route_in(flags.route).starts_built_runner();
-  const std::optional<RouteSpec> route =
-      shipped_route_of(read_run_record(find_run(*flags.resume, invocation.root)));
-  return route && route->starts_built_runner();
+  const RunRecord record = read_run_record(find_run(*flags.resume, invocation.root));
+  const std::optional<RouteSpec> route = shipped_route_of(record);
+  return has_model(record) && route && route->starts_built_runner();
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <limits>
 #include <memory>
 
+#include "harness/analysis/control.h"
 #include "harness/analysis/fixed_json.h"
 #include "harness/analysis/quality.h"
 #include "harness/analysis/row_selection.h"
@@ -46,7 +47,7 @@ std::string standing(const Run& run) {
   if (!run.sealed) {
     out += printable(fmt::format("(!) unfinished: {} of {} requests measured; to go on: {}",
                                  count_measured(run.rows), Schedule(run.suite).size(),
-                                 resume_command(run.folder, run.record))) +
+                                 resume_command(run.folder, run.record, run.suite))) +
            '\n';
   }
   if (const std::optional<std::string> successor = successor_of(run.folder, run.record)) {
@@ -73,6 +74,7 @@ Json as_json(const Run& run, const RowSelection& selection) {
   json["complete"] = run.sealed;
   json["superseded_by"] = successor_of(run.folder, run.record);
   json["quality"] = quality_to_json(quality_of(index));
+  if (const auto control = control_results(run); !control.empty()) json["control"] = control_to_json(control);
   // The summary's "rows" is a count.
   json.erase("rows");
   json["row_count"] = run.rows.size();

@@ -3,12 +3,12 @@
 #include <span>
 
 #include "harness/suite/case_media.h"
+#include "harness/suite/pool.h"
 
 namespace assay {
 
 std::vector<Turn> turns_for(const Suite& suite, const Case& item) {
-  std::vector<Turn> turns =
-      build_turns(suite.instruction_for(item), *item.schema, *item.examples, item.context);
+  std::vector<Turn> turns = turns_of(suite, item);
   turns.back().media = media_kinds(item);
   return turns;
 }

@@ -4,19 +4,15 @@
 #include <memory>
 #include <string_view>
 #include <utility>
-#include <vector>
 
-#include <sys/stat.h>
-#include <unistd.h>
-#include <array>
-#include <cerrno>
+#include "harness/analysis/decided_fields.h"
 #include "harness/base/errors.h"
-#include "harness/base/files.h"
-#include "harness/base/interrupt.h"
 #include "harness/base/json.h"
 #include "harness/base/strings.h"
 #include "harness/measure/preflight.h"
-#include "harness/measure/rig.h"
+#include "harness/suite/default_wording.h"
+#include "harness/suite/method.h"
+#include "harness/suite/pool.h"
 #include "harness/suite/suite_file.h"
 #include "harness/text/fields.h"
 #include "harness/text/schema.h"
@@ -25,21 +21,31 @@
 namespace assay {
 namespace {
 
-constexpr std::string_view kCaseId = "text";
-
-// A run's messages name a case, and point to other methods; neither means anything here.
-std::string for_one_text(std::string_view message) {
-  const std::string lead = fmt::format("case \"{}\": ", kCaseId);
-  if (message.starts_with(lead)) message.remove_prefix(lead.size());
+// A run's messages name a case, and point to other methods. Here a text's id is its place, or nothing.
+std::string for_a_text(std::string_view message) {
   if (message.ends_with("with --methods")) message = message.substr(0, message.rfind("; choose"));
-  return std::string(message);
+  constexpr std::string_view kLead = "case \"";
+  const std::size_t end = message.find("\": ");
+  if (!message.starts_with(kLead) || end == kNowhere) return replace_all(message, "--methods ", "--method ");
+  const std::string_view id = message.substr(kLead.size(), end - kLead.size());
+  return replace_all(fmt::format("{}{}{}", id, id.empty() ? "" : ": ", message.substr(end + 3)), "--methods ",
+                     "--method ");
 }
 
-void require_scorable(const Json& schema, const std::filesystem::path& file) {
+template <typename Work>
+void about_texts(const Work& work) {
+  try {
+    work();
+  } catch (const InputError& error) {
+    throw InputError("{}", for_a_text(error.what()));
+  }
+}
+
+void require_supported(const Json& schema, const std::string& method, const std::filesystem::path& file) {
   try {
     validate_schema(schema);
     check_references(schema);
-    scorable_fields(schema);
+    if (is_scoring(method)) scorable_fields(schema);
   } catch (const InputError& error) {
     throw InputError("{}: {}", file.string(), error.what());
   }
@@ -64,104 +70,79 @@ const Case* model_case(Suite& suite, const std::optional<std::string>& like,
                    file.string(), first.id);
 }
 
-Decision ask(const Suite& suite, const RouteSpec& route, Observer& observer) {
-  for (const std::string& warning : check_schemas(suite, route.server.has_value())) {
-    observer.warning(for_one_text(warning));
-  }
-  Rig rig(suite, methods_of(suite), suite.model(), route, 1, observer);
-  rig.start();
-  Row row = rig.requester().ask({.item = &suite.cases.front(), .method = kConstrained}).row;
-  if (row.error) throw EnvironmentError("the request failed: {}", *row.error);
-  RunRecord record = rig.describe();
-  return {std::move(row), std::move(record.model), execution_of(record.settings)};
-}
-
-// Far past any model's context; it ends an input that never does.
-constexpr std::size_t kMostTextBytes = std::size_t{16} << 20U;
-
-// Unlike read_file, this gives way to Ctrl-C.
-std::string read_stream() {
-  std::string bytes;
-  std::array<char, 65536> block{};
-  while (bytes.size() <= kMostTextBytes) {
-    throw_if_interrupted();
-    const ssize_t size = ::read(STDIN_FILENO, block.data(), block.size());
-    if (size == 0) return std::string(without_byte_order_mark(bytes));
-    if (size > 0) {
-      bytes.append(block.data(), static_cast<std::size_t>(size));
-    } else if (errno != EINTR) {
-      throw InputError("cannot read standard input: {}", system_error_text());
-    }
-  }
-  throw InputError("standard input holds over {} MiB; decide answers one text", kMostTextBytes >> 20U);
-}
-
-// A whole file that a person saved, which may be UTF-16.
-bool input_is_a_small_file() {
-  struct stat status{};
-  return ::fstat(STDIN_FILENO, &status) == 0 && S_ISREG(status.st_mode) &&
-         std::cmp_less_equal(status.st_size, kMostTextBytes) && ::lseek(STDIN_FILENO, 0, SEEK_CUR) == 0;
-}
-
-std::string read_standard_input(Observer& observer) {
-  if (::isatty(STDIN_FILENO) != 0) observer.status("type the text, then Ctrl-D on a line of its own");
-  std::string text = input_is_a_small_file() ? read_text_file("/dev/stdin") : read_stream();
-  // As a shell does, so that `echo TEXT |` gives the prompt that TEXT gives.
-  text.erase(text.find_last_not_of("\r\n") + 1);
-  return text;
-}
-
 }  // namespace
 
-std::string read_typed_text(const std::optional<std::string>& argument, Observer& observer) {
-  std::string text = argument && *argument != "-" ? *argument : read_standard_input(observer);
-  if (trim(text).empty()) throw InputError("the text is empty; give it as an argument or on standard input");
-  // The writer replaces whatever is not UTF-8.
-  if (Json::parse(dump_compact(text)).get<std::string>() != text) {
-    throw InputError("the text is not UTF-8; convert it, as with: iconv -f WINDOWS-1252 -t UTF-8");
-  }
-  return text;
-}
-
-Suite question_from_schema(const std::filesystem::path& file) {
+Suite question_from_schema(const std::filesystem::path& file, const std::string& method) {
   Suite question;
   question.schema = std::make_shared<const Json>(read_json_file(file));
   const Json& schema = *question.schema;
   if (!schema.contains("properties") && (schema.contains("cases") || schema.contains("generator"))) {
     throw InputError("{} is a suite, not a schema; give it with --suite", file.string());
   }
-  require_scorable(schema, file);
+  require_supported(schema, method, file);
+  fit_default_wording(question, {});
   return question;
 }
 
-Suite question_from_suite(const std::filesystem::path& file, const std::optional<std::string>& like) {
+Suite question_from_suite(const std::filesystem::path& file, const std::optional<std::string>& like,
+                          const std::string& method, Observer& observer) {
   Suite question = read_suite_file(file);
+  question.settings.methods = std::vector{method};
+  if (!needs_model(method)) question.nearest_examples = 0;
+  read_pool(question, observer);
+  if (question.nearest_examples > 0 && !question.pool->is_whole) {
+    throw InputError(
+        "{} keeps only the hash of the pool that its nearest examples come from; give the suite that names "
+        "the pool",
+        file.string());
+  }
   if (const Case* item = model_case(question, like, file)) {
     question.schema = item->schema;
     question.examples = item->examples;
     if (item->instruction) question.instruction = *item->instruction;
     if (item->prefill) question.prefill = *item->prefill;
   }
-  require_scorable(*question.schema, file);
+  require_supported(*question.schema, method, file);
   question.cases.clear();
   question.frozen.reset();
   question.generator.reset();
   return question;
 }
 
-Decision decide(Suite question, std::string text, const Settings& flags, const RouteSpec& route,
-                Observer& observer) {
-  question.settings = overlay(flags, overlay(route.settings, question.settings));
-  question.settings.methods = std::vector{std::string(kConstrained)};
-  question.cases.push_back({.id = std::string(kCaseId),
-                            .context = std::move(text),
-                            .schema = question.schema,
-                            .examples = question.examples});
-  try {
-    return ask(question, route, observer);
-  } catch (const InputError& error) {
-    throw InputError("{}", for_one_text(error.what()));
+Decider::Decider(Suite question, std::vector<Case> texts, const RouteSpec& route, Observer& observer)
+    : question_(std::move(question)) {
+  question_.cases = std::move(texts);
+  // The checks before a run need a case.
+  if (question_.cases.empty()) question_.cases.push_back({.context = "?"});
+  for (Case& item : question_.cases) {
+    item.schema = question_.schema;
+    item.examples = question_.examples;
   }
+  about_texts([&] {
+    for (const std::string& warning : check_schemas(question_, route.server.has_value()))
+      observer.warning(for_a_text(warning));
+    rig_ = std::make_unique<Rig>(question_, methods_of(question_), question_.model(), route, 1, observer);
+    rig_->start();
+  });
+  requester_ = std::make_unique<Requester>(rig_->requester());
+  record_ = rig_->describe();
+  fields_ = answer_fields(*question_.schema);
+}
+
+Decision Decider::decide(std::size_t index) { return ask(question_.cases[index]); }
+
+Decision Decider::decide(std::string text) {
+  const Case item{.context = std::move(text), .schema = question_.schema, .examples = question_.examples};
+  about_texts([&] { rig_->check_prompt(item); });
+  return ask(item);
+}
+
+Decision Decider::ask(const Case& item) {
+  Answer answer = requester_->ask({.item = &item, .method = rig_->methods().front()});
+  if (answer.failure.value_or(Failure::Kind::kRequest) != Failure::Kind::kRequest)
+    throw EnvironmentError("the request failed: {}", answer.row.error.value_or(""));
+  return {std::move(answer.row), fields_, record_.model.name, record_.model.revision,
+          execution_of(record_.settings)};
 }
 
 }  // namespace assay

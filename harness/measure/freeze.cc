@@ -36,14 +36,16 @@ Suite freeze_suite(const FreezeOptions& options, Observer& observer) {
   require_new_file(options.out);
   Suite suite = read_suite_file(options.suite);
   if (options.model) suite.settings.model = options.model;
-  take_cases(suite, {}, std::nullopt, observer);
 
   // The ids serve every method, and a run may choose others than the suite's.
   const auto methods = std::exchange(suite.settings.methods, std::vector{std::string(kBaseline)});
+  take_cases(suite, {}, std::nullopt, observer);
   for (const std::string& warning : check_schemas(suite)) observer.warning(warning);
   check_media_decodes(suite);
   freeze_cases(suite, open_model_text(suite, observer));
   suite.settings.methods = methods;
+  suite.pool_source.reset();
+  leave_out_learners(suite, observer);
 
   copy_media(suite, options.out.parent_path());
   const std::string text = suite_to_text(suite);

@@ -10,6 +10,7 @@
 #include "harness/base/stopwatch.h"
 #include "harness/base/strings.h"
 #include "harness/measure/case_input.h"
+#include "harness/measure/words_method.h"
 #include "harness/suite/method.h"
 #include "harness/text/fields.h"
 #include "harness/text/grammar_schema.h"
@@ -166,6 +167,7 @@ class Scoring final : public Method {
 };
 
 std::unique_ptr<Method> make_method(const MethodSpec& spec) {
+  if (spec.name == kWords) return make_words_method(spec);
   if (spec.evidence == Evidence::kScores) return std::make_unique<Scoring>(spec);
   return std::make_unique<Generation>(spec);
 }

@@ -33,8 +33,8 @@ class Method {
   virtual ~Method() = default;
 
   // Once, before the first request and outside all timing: what a service would do as it starts, such as
-  // learning. Nothing of a case may be kept. Throws InputError for a suite that it cannot serve.
-  virtual void prepare(const Suite& /*suite*/) {}
+  // learning. Nothing of a case may be kept. Returns warnings.
+  virtual std::vector<std::string> prepare(const Suite& /*suite*/) { return {}; }
 
   // Puts the text and the evidence into `row`, and adds its own time to prepare_ms. For any thread.
   virtual Outcome answer(Question question, Row& row) const = 0;

@@ -50,11 +50,6 @@ RunWriter measure_rows(Run& run, const RunOptions& options, const SuiteRecord& a
   rig.start();
 
   RunRecord& record = run.record = rig.describe();
-  // On record, and not worked out again: a later grammar library may enforce more.
-  if (const std::optional<std::string> warning = unenforced_keywords(run.suite)) {
-    observer.warning(*warning);
-    record.route.warnings.push_back(*warning);
-  }
   record.suite = asked;
   record.is_final = options.is_final;
   record.label = options.label.value_or(options.route.name.value_or(hardware_slug(record)));
@@ -69,7 +64,10 @@ RunWriter measure_rows(Run& run, const RunOptions& options, const SuiteRecord& a
                                       : RunWriter::create(options.root, record, run.suite);
   observer.status(fmt::format("writing {}", writer.folder().string()));
   // From here on the media is read from the folder's copies, as --resume reads it.
-  if (has_media(run.suite)) run.suite = read_run(writer.folder()).suite;
+  if (has_media(run.suite)) {
+    std::vector<Case> stored = read_run(writer.folder()).suite.cases;
+    for (std::size_t i = 0; i < stored.size(); ++i) run.suite.cases[i].media = std::move(stored[i].media);
+  }
   measure_remaining(run, writer, rig, observer);
   return writer;
 }
@@ -86,6 +84,7 @@ Run measure_suite(const RunOptions& options, Observer& observer) {
                           .warmups = suite.warmups(),
                           .shipped = asks_shipped_questions(suite)};
   suite.settings = overlay(options.flags, overlay(options.route.settings, suite.settings));
+  if (!options.flags.methods && !options.route.settings.methods) leave_out_learners(suite, observer);
   take_cases(suite, options.cases, options.limit, observer);
   if (const std::optional<std::string> lack = shortfall_for_final(asked, suite); lack && options.is_final) {
     throw InputError("a final run takes the whole suite as it asks, and this one {}; drop that, or --final",

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "harness/base/stopwatch.h"
+#include "harness/suite/pool.h"
 #include "harness/text/schema.h"
 
 namespace assay {
@@ -35,6 +36,7 @@ Answer Requester::ask(const Slot& slot) const {
     row.media_sha256 = std::move(input.sha256);
     row.prompt_tokens = static_cast<std::int64_t>(media_.prompt_tokens(item, 0));
   }
+  if (method.spec().needs_model) row.nearest = nearest_numbers(*suite_, item);
   row.server = std::move(outcome.server);
   row.prepare_ms = to_nanoseconds(row.prepare_ms);
   std::optional<Failure::Kind> failure;

@@ -9,6 +9,8 @@
 #include "harness/record/media_copies.h"
 #include "harness/record/schedule.h"
 #include "harness/route/remote/runner_mark.h"
+#include "harness/suite/pool.h"
+#include "harness/suite/suite_file.h"
 
 namespace assay {
 namespace {
@@ -51,6 +53,29 @@ void check_weights_at_hand(const RunRecord& record, const std::optional<std::str
   }
 }
 
+// The record's own cases stay; only the pool is taken from the suite.
+void take_pool(Suite& recorded, const std::optional<fs::path>& file, Observer& observer) {
+  if (!suite_to_give(recorded)) return;
+  if (!file)
+    throw InputError(
+        "give the suite again, as in assay run SUITE --resume RUN: a run keeps only its pool's hash");
+  Suite given = read_suite_file(*file);
+  given.settings.methods = recorded.settings.methods;
+  read_pool(given, observer);
+  if (!given.pool || given.pool->sha256 != recorded.pool->sha256)
+    throw InputError(
+        "the pool changed since the run started, or {} is another suite; restore that, or start a new run",
+        file->string());
+  recorded.file = *file;
+  if (!given.pool->is_whole) return;
+  const std::string before = suite_to_text(recorded);
+  recorded.pool = given.pool;
+  note_nearest_rows(recorded);
+  if (suite_to_text(recorded) != before)
+    throw InputError("{} shows the cases other examples than the run did; restore it, or start a new run",
+                     file->string());
+}
+
 // A runner that outlived a cut connection would hold the device.
 void end_runners_left(RunRecord& record, const RouteSpec& spec, Observer& observer) {
   for (Sitting& sitting : record.sittings) {
@@ -74,6 +99,7 @@ Run resume_run(const ResumeOptions& options, Observer& observer) {
   }
   const std::optional<RouteSpec> route = options.route ? options.route : shipped_route_of(run.record);
   if (!model || !route) refuse_without(run.record, model.has_value(), route.has_value());
+  take_pool(run.suite, options.suite, observer);
   {
     Rig rig(run.suite, methods_of(run.suite), *model, *route, run.record.settings.concurrency, observer);
     end_runners_left(run.record, *route, observer);

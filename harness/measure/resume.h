@@ -19,6 +19,7 @@ struct ResumeOptions {
   std::optional<std::string> model;
   std::optional<RouteSpec> route;
   std::vector<std::string> arguments;  // for the record
+  std::optional<std::filesystem::path> suite;  // for the pool, of which a run keeps only the hash
 };
 
 // Returns the sealed run. Throws InputError, having changed nothing, if the run is complete, damaged or

@@ -6,6 +6,7 @@
 #include "harness/base/errors.h"
 #include "harness/base/shell_word.h"
 #include "harness/hub/cached_model.h"
+#include "harness/suite/pool.h"
 
 namespace assay {
 namespace {
@@ -13,10 +14,10 @@ namespace {
 constexpr auto kKeysOfAShippedRoute = std::to_array<std::string_view>(
     {"format_version", "name", "kind", "description", "settings", "timeout_s"});
 
-std::string command_with(const std::filesystem::path& run, const std::optional<std::string>& model,
-                         const std::optional<std::string>& route) {
-  return fmt::format("assay run --resume {}{}{}", shell_word(run.string()),
-                     model ? " --model " + shell_word(*model) : "",
+std::string command_with(const std::filesystem::path& run, const std::optional<std::string>& suite,
+                         const std::optional<std::string>& model, const std::optional<std::string>& route) {
+  return fmt::format("assay run {}--resume {}{}{}", suite ? shell_word(*suite) + " " : "",
+                     shell_word(run.string()), model ? " --model " + shell_word(*model) : "",
                      route ? " --route " + shell_word(*route) : "");
 }
 
@@ -39,6 +40,11 @@ std::optional<RouteSpec> shipped_route_of(const RunRecord& record) {
   }
 }
 
+std::optional<std::string> suite_to_give(const Suite& suite) {
+  if (!suite.pool || suite.frozen || !wants_pool(suite)) return std::nullopt;
+  return suite.file.empty() ? "SUITE" : suite.file.string();
+}
+
 std::optional<std::string> cached_model_of(const RunRecord& record) {
   if (std::ranges::none_of(record.settings.methods, needs_model)) return std::string(kAbsentModel);
   const std::optional<ModelName> name = parse_model_name(record.settings.model);
@@ -50,16 +56,16 @@ std::optional<std::string> cached_model_of(const RunRecord& record) {
 }
 
 std::string resume_command(const std::filesystem::path& run, const RunRecord& record,
-                           const std::string& model, const RouteSpec& route) {
+                           const std::string& model, const RouteSpec& route, const Suite& suite) {
   const bool needs_route = !shipped_route_of(record);
   // A route's own model would stand in for the recorded one.
   const bool names_model = !cached_model_of(record) || (needs_route && route.settings.model);
-  return command_with(run, names_model ? std::optional(model) : std::nullopt,
+  return command_with(run, suite_to_give(suite), names_model ? std::optional(model) : std::nullopt,
                       needs_route ? std::optional(route.file.string()) : std::nullopt);
 }
 
-std::string resume_command(const std::filesystem::path& run, const RunRecord& record) {
-  return resume_command(run, record, "MODEL", {.file = "FILE"});
+std::string resume_command(const std::filesystem::path& run, const RunRecord& record, const Suite& suite) {
+  return resume_command(run, record, "MODEL", {.file = "FILE"}, suite);
 }
 
 }  // namespace assay

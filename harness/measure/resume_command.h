@@ -7,6 +7,7 @@
 
 #include "harness/record/run_record.h"
 #include "harness/route/route_file.h"
+#include "harness/suite/suite.h"
 
 namespace assay {
 
@@ -16,11 +17,14 @@ std::optional<RouteSpec> shipped_route_of(const RunRecord& record);
 // The folder of the recorded model, if that is a commit on the hub that this machine's cache holds.
 std::optional<std::string> cached_model_of(const RunRecord& record);
 
+// The suite's file, or "SUITE", if the run needs its pool again.
+std::optional<std::string> suite_to_give(const Suite& suite);
+
 // The command that goes on with a run that this process was measuring with `model` and `route`.
 std::string resume_command(const std::filesystem::path& run, const RunRecord& record,
-                           const std::string& model, const RouteSpec& route);
+                           const std::string& model, const RouteSpec& route, const Suite& suite);
 
 // The same for a run that was only read, with MODEL and FILE for what its user must fill in.
-std::string resume_command(const std::filesystem::path& run, const RunRecord& record);
+std::string resume_command(const std::filesystem::path& run, const RunRecord& record, const Suite& suite);
 
 }  // namespace assay

@@ -7,10 +7,12 @@
 #include <iterator>
 
 #include "harness/base/errors.h"
+#include "harness/base/strings.h"
 #include "harness/route/recorded_route.h"
 #include "harness/route/route_secrets.h"
 #include "harness/suite/case_media.h"
 #include "harness/suite/frozen.h"
+#include "harness/suite/pool.h"
 #include "harness/suite/suite_file.h"
 
 namespace assay {
@@ -82,8 +84,10 @@ Rig::Rig(const Suite& suite, Methods methods, std::string model, RouteSpec spec,
              .public_text = [this] { return is_server() ? suite_to_text(*suite_) : ""; }} {
   for (const std::unique_ptr<Method>& method : methods_) {
     const MethodSpec& asks = method->spec();
-    if (asks.needs_labelled_rows && suite.examples->empty()) {
-      throw InputError(R"(the method {} learns from the suite's "examples", and there are none)", asks.name);
+    if (asks.needs_pool && !(suite.pool && suite.pool->is_whole)) {
+      throw InputError(
+          R"(the method {} learns from a pool of labelled rows, and {}; give init --pool FILE or --sample N, or the suite a "pool")",
+          asks.name, suite.pool ? "this suite keeps only the hash of its own" : "this suite has none");
     }
     if (!asks.needs_model) std::erase(needs_.methods, asks.name);
   }
@@ -93,7 +97,17 @@ Rig::Rig(const Suite& suite, Methods methods, std::string model, RouteSpec spec,
   } else {
     open_model();
   }
-  for (const std::unique_ptr<Method>& method : methods_) method->prepare(suite);
+  for (const std::unique_ptr<Method>& method : methods_) {
+    if (method->spec().needs_pool)
+      observer.status(
+          fmt::format("{} is learning from {}", method->spec().name, counted(suite.pool->size, "row")));
+    std::ranges::move(method->prepare(suite), std::back_inserter(warnings_));
+  }
+  if (const std::optional<std::string> left = unenforced_keywords(suite)) warnings_.push_back(*left);
+  if (suite.nearest_examples > 0 && suite.pool && !suite.pool->is_whole && check_)
+    warnings_.emplace_back(
+        "the nearest examples are those on record, so no time for their retrieval is counted");
+  for (const std::string& warning : warnings_) observer.warning(warning);
 }
 
 void Rig::open_model() {
@@ -149,6 +163,15 @@ void Rig::start() {
   }
 }
 
+void Rig::check_prompt(const Case& item) const {
+  if (!text_) return;
+  Suite alone = *suite_;
+  alone.cases = {item};
+  const LongestInput input = find_longest_input(alone, *text_);
+  check_fits(input, text_->context_length());
+  check_fits(input, facts_.context_length);
+}
+
 Requester Rig::requester(Route* route) const {
   const ModelText* text = text_ ? &*text_ : nullptr;
   return {*suite_, methods_, {text, route != nullptr ? route : route_.get(), is_server()}, media_};
@@ -178,6 +201,8 @@ RunRecord Rig::describe() const {
   if (check_ && text_) describe_model(*check_, *text_, record);
   for (const auto& [key, value] : facts_.details) record.route.details[key] = redactor_.text(value);
   for (const std::string& warning : facts_.warnings) record.route.warnings.push_back(redactor_.text(warning));
+  // On record, and not worked out again: they rest on the pool, and on the grammar library's version.
+  std::ranges::copy(warnings_, std::back_inserter(record.route.warnings));
   if (facts_.inventory) record.runner = {facts_.inventory->software, facts_.inventory->source};
   return record;
 }

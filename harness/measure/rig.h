@@ -39,6 +39,9 @@ class Rig {
   RunRecord describe() const;
   Sitting describe_sitting(const std::vector<std::string>& arguments) const;
 
+  // After start(), for a case that the suite did not have. Throws InputError if its prompt is too long.
+  void check_prompt(const Case& item) const;
+
   // After start(). With `route`, the requests go there in place of the rig's own.
   Requester requester(Route* route = nullptr) const;
 
@@ -64,6 +67,7 @@ class Rig {
   Redactor redactor_;
   std::unique_ptr<Route> route_;
   RouteFacts facts_;
+  std::vector<std::string> warnings_;  // of the methods
   MediaInputs media_;
 };
 

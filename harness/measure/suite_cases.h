@@ -17,8 +17,12 @@ LocalModel open_model_text(const Suite& suite, Observer& observer);
 // Generated or not.
 std::size_t count_cases(const Suite& suite);
 
-// select_cases, but cases that are still to be generated are generated, for the suite's model.
+// select_cases, after reading any pool that the suite wants. Cases that are still to be generated are
+// generated, for the suite's model.
 void take_cases(Suite& suite, const std::vector<std::string>& ids, std::optional<int> limit,
                 Observer& observer);
+
+// Drops the methods that need a pool from a suite that has lost its own, unless they are all that it has.
+void leave_out_learners(Suite& suite, Observer& observer);
 
 }  // namespace assay

@@ -7,8 +7,10 @@ namespace assay {
 
 // What `decide` found for one text.
 struct Decision {
-  Row row;  // has scores
-  ModelRecord model;
+  Row row;
+  std::vector<Field> fields;
+  std::string model;
+  std::optional<std::string> revision;
   Execution execution;
 };
 

@@ -48,6 +48,7 @@ class LineWriter {
     }
   }
 
+  void append(const std::vector<std::size_t>& numbers) { line_ += dump_compact(numbers); }
   void append(const TokenIds& ids) { line_ += dump_ids(ids); }
 
   void append(const std::vector<FieldScores>& scores) {
@@ -101,6 +102,7 @@ std::string encode_row(const Row& row) {
   line.put("prompt_tokens", row.prompt_tokens);
   line.put("input_sha256", row.input_sha256);
   line.put_if_present("media_sha256", row.media_sha256);
+  if (!row.nearest.empty()) line.put("nearest_examples", row.nearest);
   line.put("syntax_valid", row.grade.syntax_valid);
   line.put("schema_compliant", row.grade.schema_compliant);
   line.put("correct_fields", row.grade.correct_fields);

@@ -46,6 +46,7 @@ struct Row {
   std::optional<std::int64_t> prompt_tokens;
   std::optional<std::string> input_sha256;
   std::optional<std::string> media_sha256;  // of what the runner got, for a case with media
+  std::vector<std::size_t> nearest;         // the numbers of the pool's rows that its prompt showed
   Grade grade;
 
   std::optional<TokenIds> tokens;  // generating methods

@@ -89,6 +89,16 @@ class RowReader {
     return ids;
   }
 
+  std::vector<std::size_t> nearest() const {
+    std::vector<std::size_t> numbers;
+    if (const std::optional<dom::array> list = typed<dom::array>("nearest_examples", "a list")) {
+      for (const dom::element number : *list)
+        numbers.push_back(
+            static_cast<std::size_t>(plain_count(number, "nearest_examples", "the numbers of rows")));
+    }
+    return numbers;
+  }
+
   std::vector<FieldScores> scores() const {
     constexpr std::string_view kShape = "a list of {value, log_likelihood} for each field";
     std::vector<FieldScores> scores;
@@ -189,6 +199,7 @@ Row decode_row(std::string_view line, std::string_view file, std::size_t line_nu
       .prompt_tokens = in.count("prompt_tokens"),
       .input_sha256 = in.text("input_sha256"),
       .media_sha256 = in.text("media_sha256"),
+      .nearest = in.nearest(),
       .grade = {.syntax_valid = in.required(&RowReader::flag, "syntax_valid"),
                 .schema_compliant = in.required(&RowReader::flag, "schema_compliant"),
                 .correct_fields = in.required(&RowReader::count, "correct_fields"),

@@ -110,7 +110,7 @@ Json to_cyclonedx(const RunRecord& record) {
   Components software;
   Json components = Json::array();
   Json dependencies = Json::array();
-  std::set<std::string> parts_of_run = {"model"};
+  std::set<std::string> parts_of_run;
   const auto add_program = [&](const std::string& reference, const std::string& name,
                                const std::string& version, const ProgramRecord& program) {
     components.push_back(program_component(reference, name, version, program));
@@ -120,7 +120,10 @@ Json to_cyclonedx(const RunRecord& record) {
   add_program("harness", "assay", record.assay_version, record.harness);
   // A runner on another machine may be of another release; its commit says which.
   if (record.runner) add_program("runner", "assay-" + record.route.kind, "", *record.runner);
-  components.push_back(model_component(record.model));
+  if (has_model(record)) {
+    components.push_back(model_component(record.model));
+    parts_of_run.insert("model");
+  }
   for (const auto& [reference, json] : software) components.push_back(json);
   dependencies.push_back(dependency("run", parts_of_run));
 

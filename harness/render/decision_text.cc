@@ -8,6 +8,7 @@
 #include <numeric>
 #include <vector>
 
+#include "harness/analysis/decided_fields.h"
 #include "harness/analysis/probabilities.h"
 #include "harness/base/strings.h"
 #include "harness/render/figure_text.h"
@@ -76,41 +77,13 @@ Json field_to_json(const FieldScores& field) {
     options.push_back({{"value", field.values[i].value},
                        {"probability", found.options[i]},
                        {"log_likelihood", field.values[i].log_likelihood}});
+    if (field.values[i].is_bound) options.back()["bound"] = true;
   }
   return {{"value", field.values[found.best].value},
           {"probability", found.options[found.best]},
           {"margin", found.margin},
           {"allowed_probability", found.allowed},
           {"options", std::move(options)}};
-}
-
-}  // namespace
-
-std::string render_options(std::span<const FieldScores> fields) {
-  Grid table{{{"field"}, {"option"}, {"probability", true}, {"margin", true}, {"allowed", true}, {""}}};
-  for (const FieldScores& field : fields) add_field(field, table);
-  return to_terminal(table);
-}
-
-std::string render_decision(const Decision& decision) {
-  return printable_lines(decision.row.text) + "\n\n" + render_options(decision.row.scores);
-}
-
-Json decision_to_json(const Decision& decision) {
-  Json fields = Json::object();
-  for (const FieldScores& field : decision.row.scores) fields[field.name] = field_to_json(field);
-  Json warnings = Json::array();
-  if (const auto warning = allowed_probability_warning(decision.row.scores)) warnings.push_back(*warning);
-  return {{"answer", Json::parse(decision.row.text)},
-          {"fields", std::move(fields)},
-          {"warnings", std::move(warnings)},
-          {"model", decision.model.name},
-          {"revision", decision.model.revision},
-          {"device", decision.execution.device},
-          {"dtype", decision.execution.dtype},
-          {"quantize", decision.execution.quantize},
-          {"prompt_tokens", decision.row.prompt_tokens},
-          {"input_sha256", decision.row.input_sha256}};
 }
 
 std::optional<std::string> allowed_probability_warning(std::span<const FieldScores> fields) {
@@ -123,6 +96,63 @@ std::optional<std::string> allowed_probability_warning(std::span<const FieldScor
       "the allowed values of {} got under {:g}% of the model's probability, so it wanted to write something "
       "else; usually a worked example is missing: use --suite with a suite that has \"examples\"",
       abbreviate(fmt::to_string(fmt::join(names, ", ")), 200), kLowAllowedProbability * 100);
+}
+
+// Null if it breaks the schema.
+Json sure_answer(const Decision& decision, std::optional<double> least_confidence) {
+  if (!decision.row.grade.schema_compliant) return nullptr;
+  Json answer = Json::parse(decision.row.text);
+  const std::vector<DecidedField> decided = decided_fields(decision.row, decision.fields, least_confidence);
+  // Backwards, since an object comes before the fields in it.
+  for (std::size_t i = decided.size(); i-- > 0;) {
+    if (!decided[i].is_unsure) continue;
+    Json* place = &answer;
+    for (const std::string& key : decision.fields[i].path) place = &place->at(key);
+    *place = nullptr;
+  }
+  return answer;
+}
+
+}  // namespace
+
+std::string render_options(std::span<const FieldScores> fields) {
+  Grid table{{{"field"}, {"option"}, {"probability", true}, {"margin", true}, {"allowed", true}, {""}}};
+  for (const FieldScores& field : fields) add_field(field, table);
+  return to_terminal(table);
+}
+
+std::string render_decision(const Decision& decision, std::optional<double> least_confidence) {
+  const Row& row = decision.row;
+  if (row.scores.empty()) return printable_lines(row.text) + '\n';
+  return printable_lines(dump_indented(sure_answer(decision, least_confidence))) + "\n\n" +
+         render_options(row.scores);
+}
+
+Json decision_to_json(const Decision& decision, std::optional<double> least_confidence) {
+  const Row& row = decision.row;
+  if (row.error) return {{"answer", nullptr}, {"error", *row.error}};
+  Json fields = Json::object();
+  for (const FieldScores& field : row.scores) fields[field.name] = field_to_json(field);
+  Json json = {{"answer", sure_answer(decision, least_confidence)},
+               {"fields", std::move(fields)},
+               {"warnings", decision_warnings(row)},
+               {"method", row.method},
+               {"model", decision.model},
+               {"revision", decision.revision},
+               {"device", decision.execution.device},
+               {"dtype", decision.execution.dtype},
+               {"quantize", decision.execution.quantize},
+               {"prompt_tokens", row.prompt_tokens},
+               {"input_sha256", row.input_sha256}};
+  if (row.scores.empty()) json["text"] = row.text;
+  return json;
+}
+
+std::vector<std::string> decision_warnings(const Row& row) {
+  if (!row.grade.schema_compliant)
+    return {row.grade.syntax_valid ? "the answer breaks the schema" : "the answer is not JSON"};
+  const std::optional<std::string> warning = allowed_probability_warning(row.scores);
+  return warning ? std::vector{*warning} : std::vector<std::string>();
 }
 
 }  // namespace assay

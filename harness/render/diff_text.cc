@@ -6,6 +6,7 @@
 #include <map>
 
 #include "harness/base/strings.h"
+#include "harness/render/control_text.h"
 #include "harness/render/figure_text.h"
 #include "harness/render/grid.h"
 #include "harness/render/leaf_text.h"
@@ -233,6 +234,8 @@ std::string render_comparisons(std::span<const RunComparison> comparisons) {
                ? fmt::format("run: {}\n", printable(runs.a))
                : fmt::format("a: {}\nb: {}\n{}", printable(runs.a), printable(runs.b), setup_text(runs));
     out += notes_text(runs);
+    for (const std::string& sentence : control_sentences(control_results(runs.methods)))
+      out += printable(sentence) + '\n';
     for (const MethodComparison& methods : runs.methods) out += methods_text(runs, methods);
     caveats.add(caveats_in(runs));
   }

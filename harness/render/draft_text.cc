@@ -122,9 +122,18 @@ std::string render_draft(const SuiteDraft& draft, const DraftOptions& options) {
     text += fields_text(draft);
   }
 
+  if (draft.pool_rows > 0) {
+    text +=
+        printable(fmt::format(
+            "pool, never cases: {} of {}{}", counted(draft.pool_rows, "row"),
+            options.pool ? options.pool->string() : "the table",
+            options.nearest > 0 ? fmt::format("; each case is shown its nearest {}", options.nearest) : "")) +
+        '\n';
+  }
   if (!draft.example_rows.empty()) {
-    text += fmt::format("examples, never cases: {}{} {}\n", draft.row_word,
-                        draft.example_rows.size() > 1 ? "s" : "", fmt::join(draft.example_rows, ", "));
+    text +=
+        fmt::format("examples, never cases: {}{}{} {}\n", options.pool ? "the pool's " : "", draft.row_word,
+                    draft.example_rows.size() > 1 ? "s" : "", fmt::join(draft.example_rows, ", "));
   }
   return text + fmt::format("wrote {}: {}{}\nnext: {}\n", printable(options.suite.string()),
                             counted(draft.cases, "case"),
@@ -157,6 +166,7 @@ Json draft_to_json(const SuiteDraft& draft, const DraftOptions& options) {
           {"header_row", draft.header_row > 0 ? Json(draft.header_row) : Json()},
           {"rows", draft.rows},
           {"cases", draft.cases},
+          {"pool_rows", draft.pool_rows},
           {"text", column_json(draft.texts.front())},
           {"texts", columns_json(draft.texts)},
           {"answers", columns_json(draft.answers)},

@@ -6,11 +6,10 @@
 
 #include <fmt/format.h>
 #include "harness/base/add_once.h"
+#include "harness/base/strings.h"
 
 namespace assay {
 namespace {
-
-std::string format_p(double p) { return p < 0.0001 ? "p < 0.0001" : fmt::format("p = {:.3g}", p); }
 
 std::string format_whole(std::optional<double> count) { return count ? fmt::format("{:.0f}", *count) : "-"; }
 
@@ -27,6 +26,14 @@ std::string format_percent(std::optional<double> rate) {
 std::string format_ratio(std::optional<double> ratio) { return ratio ? fmt::format("{:.2f}×", *ratio) : "-"; }
 
 std::string format_score(std::optional<double> score) { return score ? fmt::format("{:.3f}", *score) : "-"; }
+
+std::string format_points(std::optional<double> difference) {
+  if (!difference) return "-";
+  const std::string text = fmt::format("{:+.1f}", *difference * 100);
+  return text.substr(1) == "0.0" ? "0.0" : replace_all(text, "-", "−");
+}
+
+std::string format_p(double p) { return p < 0.0001 ? "p < 0.0001" : fmt::format("p = {:.3g}", p); }
 
 FigureWriter writer_for(Unit unit) {
   switch (unit) {

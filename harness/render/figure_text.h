@@ -11,10 +11,12 @@
 
 namespace assay {
 
-std::string format_ms(std::optional<double> milliseconds);  // "1234.5", "0.123"
-std::string format_percent(std::optional<double> rate);     // "83.3%"
-std::string format_ratio(std::optional<double> ratio);      // "5.71×"
-std::string format_score(std::optional<double> score);      // "0.412"
+std::string format_ms(std::optional<double> milliseconds);    // "1234.5", "0.123"
+std::string format_percent(std::optional<double> rate);       // "83.3%"
+std::string format_ratio(std::optional<double> ratio);        // "5.71×"
+std::string format_score(std::optional<double> score);        // "0.412"
+std::string format_points(std::optional<double> difference);  // "+8.3", for a difference of rates
+std::string format_p(double p);                               // "p = 0.031"
 
 using FigureWriter = std::string (*)(std::optional<double>);
 

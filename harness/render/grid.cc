@@ -39,23 +39,30 @@ bool could_be_markup(std::string_view text, std::size_t at) {
 // Some spreadsheets take the full-width signs for the plain ones.
 bool starts_formula(std::string_view text) {
   constexpr std::array kSigns = {"=", "+", "-", "@", "＝", "＋", "－", "＠"};
-  text.remove_prefix(std::min(text.find_first_not_of(" \""), text.size()));
+  text.remove_prefix(std::min(text.find_first_not_of(" \t\""), text.size()));
   return std::ranges::any_of(kSigns, [&](const char* sign) { return text.starts_with(sign); });
 }
 
-std::string csv_cell(std::string_view text, bool numeric) {
-  if (numeric && text.starts_with('-') && text.find_first_not_of("0123456789.", 1) == std::string::npos) {
-    return std::string(text);
-  }
-  // A spreadsheet that splits at semicolons does not see a quote that opens after a comma.
-  const std::string line = printable(text);
+bool is_negative_number(std::string_view text) {
+  return text.size() > 1 && text.starts_with('-') &&
+         text.find_first_not_of("0123456789.", 1) == std::string::npos;
+}
+
+// A spreadsheet that splits at semicolons does not see a quote that opens after a comma, and so starts a cell
+// after each semicolon and line end.
+std::string csv_text(std::string_view text) {
   std::string cell;
-  for (const std::string_view piece : split(line, ';')) {
-    cell.append(starts_formula(piece) ? "'" : "").append(piece).append(";");
+  while (!text.empty()) {
+    const std::size_t end = std::min(text.find_first_of(";\n\r"), text.size() - 1) + 1;
+    cell.append(starts_formula(text.substr(0, end)) ? "'" : "").append(text.substr(0, end));
+    text.remove_prefix(end);
   }
-  cell.pop_back();
-  if (cell.find_first_of(",;\"") == std::string::npos) return cell;
+  if (cell.find_first_of(",;\"\n\r") == std::string::npos) return cell;
   return '"' + replace_all(cell, "\"", "\"\"") + '"';
+}
+
+std::string csv_cell(std::string_view text, bool numeric) {
+  return numeric && (text == "-" || is_negative_number(text)) ? std::string(text) : csv_text(printable(text));
 }
 
 }  // namespace
@@ -108,6 +115,13 @@ std::string to_markdown(const Grid& table) {
     out += "|\n";
   }
   return out;
+}
+
+std::string csv_line(const std::vector<std::string>& cells) {
+  std::string line;
+  for (const std::string& cell : cells) line += (is_negative_number(cell) ? cell : csv_text(cell)) + ',';
+  line.back() = '\n';
+  return line;
 }
 
 std::string to_csv(const Grid& table) {

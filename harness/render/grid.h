@@ -28,6 +28,10 @@ std::string to_markdown(const Grid& table);
 // gets an apostrophe before it, unless it is a number in a numeric column.
 std::string to_csv(const Grid& table);
 
+// One row, which is not empty, in the same way; but its texts keep their line ends and other control
+// characters.
+std::string csv_line(const std::vector<std::string>& cells);
+
 // printable(text), with whatever could start inline markup, a link or HTML escaped. Not for the start of a
 // line, where a hyphen or a number would still start a list.
 std::string markdown_text(std::string_view text);

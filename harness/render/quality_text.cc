@@ -12,6 +12,7 @@
 #include "harness/render/figure_text.h"
 #include "harness/render/grid.h"
 #include "harness/render/leaf_text.h"
+#include "harness/suite/method.h"
 
 namespace assay {
 namespace {
@@ -151,7 +152,7 @@ std::string method_text(const MethodQuality& method) {
                "constrained\n",
                format_percent(bounded->median_least_confidence));
   }
-  if (!has_exact_scores) return out;
+  if (!has_exact_scores || !needs_model(method.method)) return out;
   out += scores_table(method,
                       "accuracy with scores divided by length, a diagnostic (+ made right, - made wrong)",
                       kNormalisation, normalisation_cells);

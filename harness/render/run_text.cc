@@ -8,23 +8,38 @@
 #include "harness/analysis/suite_title.h"
 #include "harness/base/shell_word.h"
 #include "harness/base/strings.h"
+#include "harness/render/control_text.h"
 #include "harness/render/figure_text.h"
 #include "harness/render/grid.h"
 #include "harness/render/lenient_text.h"
 #include "harness/render/quality_text.h"
 #include "harness/render/settings_text.h"
+#include "harness/suite/pool.h"
 
 namespace assay {
 namespace {
+
+std::string pool_text(const Suite& suite) {
+  if (!suite.pool) return "";
+  return printable(fmt::format("pool: {} (SHA-256 {:.12}){}", counted(suite.pool->size, "row"),
+                               suite.pool->sha256,
+                               suite.nearest_examples > 0
+                                   ? fmt::format("; a model is shown the nearest {}", suite.nearest_examples)
+                                   : "")) +
+         '\n';
+}
 
 std::string heading(const Run& run) {
   const RunSettings& settings = run.record.settings;
   const std::string how = settings_text(run.record, {"candidate_encoding"}, "timed by the client");
   const Json& rules = run.suite.grading.written;
-  return printable(fmt::format("{} on {} ({})", suite_title(run), run.record.model.name, run.record.label)) +
+  return printable(fmt::format("{}{} ({})", suite_title(run),
+                               has_model(run.record) ? " on " + run.record.model.name : "",
+                               run.record.label)) +
          fmt::format("\n{}; {} × {}\n{}\n", printable(how), counted(run.suite.cases.size(), "case"),
                      counted(static_cast<std::size_t>(settings.repeats), "repeat"),
-                     rules.empty() ? "" : fmt::format("grading: {}\n", printable(dump_spaced(rules))));
+                     pool_text(run.suite) +
+                         (rules.empty() ? "" : fmt::format("grading: {}\n", printable(dump_spaced(rules)))));
 }
 
 // Only a ratio's interval has room here; the accuracy's is in the table below.
@@ -137,6 +152,8 @@ std::string render_run(const Run& run, const Summary& summary, const RunComparis
   const std::vector<MethodComparison>& between_methods = within.methods;
   std::string out = heading(run) + to_terminal(results_table(lines)) + '\n';
   if (!quality.methods.empty()) out += brief_quality_text(quality) + '\n';
+  for (const std::string& sentence : control_sentences(control_results(between_methods)))
+    out += printable(sentence) + '\n';
   for (const MethodFigures& line : lines) out += over_grammar_text(line);
   for (const MethodComparison& methods : between_methods) out += changes_text(methods);
   out += too_little_data(lines) + slow_text(summary.slow) + memory_text(run.record.sittings);

@@ -9,6 +9,7 @@
 
 #include "harness/analysis/comparison_json.h"
 #include "harness/analysis/fixed_json.h"
+#include "harness/render/control_text.h"
 #include "harness/render/figure_text.h"
 #include "harness/render/grid.h"
 
@@ -69,6 +70,10 @@ std::string notes_for(const FinalResult& result, const MethodFigures& figures, c
     caveats.add(versus.latency_ratio.caveats);
     notes = caveats.explanations();
     std::ranges::copy(result.summary.warnings, std::back_inserter(notes));
+  }
+  for (const ControlResult& each : result.control) {
+    if (figures.case_id.empty() && each.method == figures.method)
+      notes.push_back(control_sentences({&each, 1}).front());
   }
   if (!figures.raw_latencies_ms.empty()) {
     notes.push_back(fmt::format("no p95 from fewer than {} latencies", kFewestRowsForP95));

@@ -4,6 +4,7 @@
 
 #include "harness/base/add_once.h"
 #include "harness/base/strings.h"
+#include "harness/render/control_text.h"
 #include "harness/render/figure_text.h"
 #include "harness/render/grid.h"
 #include "harness/render/settings_text.h"
@@ -145,6 +146,7 @@ void add_run(const FinalResult& result, std::size_t number, Page& page) {
     add_by_method(result.summary, page);
   }
   add_slow_rows(result, page);
+  page.items("Control:", control_sentences(result.control));
   page.paragraph("Set-up:");
   add_setup(result, page);
 }

@@ -8,6 +8,7 @@
 #include "harness/render/figure_text.h"
 #include "harness/report/cells.h"
 #include "harness/report/sections.h"
+#include "harness/suite/method.h"
 
 namespace assay {
 namespace {
@@ -96,7 +97,7 @@ PageSection accuracy_section(const Study& study) {
                              overall.floor ? ", on a floor of " + format_percent(overall.floor) : ""),
         .folded = lines > kMostOpenLines,
         .blocks = {field_table(quality), confusion_table(quality)}};
-    if (quality.overall.scores) {
+    if (quality.overall.scores && needs_model(quality.method)) {
       group.blocks.emplace_back(normalisation_table(quality.overall, *quality.overall.scores));
     }
     section.groups.push_back(std::move(group));

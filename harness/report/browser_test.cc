@@ -121,8 +121,8 @@ TEST(ReportInChromium, ShowsMarkupAsTextSortsAndAsksForNothing) {
   EXPECT_EQ(browser.evaluate("document.title"), "tickets");
   EXPECT_EQ(browser.evaluate("document.querySelectorAll('script, img').length"), 1);
 
-  const std::string sort_by_mean = R"(document.querySelectorAll('th button')[1].click();
-      [...document.querySelector('tbody').rows].map(row => row.cells[0].textContent).join())";
+  const std::string sort_by_mean = R"(document.querySelectorAll('#results th button')[1].click();
+      [...document.querySelector('#results tbody').rows].map(row => row.cells[0].textContent).join())";
   EXPECT_EQ(browser.evaluate(sort_by_mean), "grammar,baseline");
   EXPECT_EQ(browser.evaluate(sort_by_mean), "baseline,grammar");
 
@@ -135,6 +135,9 @@ TEST(ReportInChromium, ShowsMarkupAsTextSortsAndAsksForNothing) {
   browser.call("Emulation.setDeviceMetricsOverride",
                {{"width", 360}, {"height", 740}, {"deviceScaleFactor", 1}, {"mobile", true}});
   EXPECT_EQ(browser.evaluate("document.documentElement.scrollWidth"), 360);
+  EXPECT_EQ(browser.evaluate("[...document.querySelectorAll('#results .scroll')].map(box => box.scrollWidth "
+                             "- box.clientWidth).join()"),
+            "0");
 
   EXPECT_THAT(browser.console, IsEmpty());
   EXPECT_THAT(browser.requests, ElementsAre("file://" + file.string()));

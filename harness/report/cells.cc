@@ -10,12 +10,6 @@
 
 namespace assay {
 
-std::string format_points(std::optional<double> difference) {
-  if (!difference) return "-";
-  const std::string text = fmt::format("{:+.1f}", *difference * 100);
-  return text.substr(1) == "0.0" ? "0.0" : replace_all(text, "-", "−");
-}
-
 std::string count_of(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", format_count(count), noun, count == 1 ? "" : "s");
 }

@@ -13,7 +13,6 @@
 
 namespace assay {
 
-std::string format_points(std::optional<double> difference);     // "+8.3", for a difference of rates
 std::string count_of(std::size_t count, std::string_view noun);  // "12,500 cases"
 
 // "12.0% to 40.1%", or "" without an interval.

@@ -188,6 +188,44 @@ Chart strip_chart(Chart words, const std::vector<Strip>& strips) {
   return chart;
 }
 
+Chart ranked_chart(Chart words, const std::vector<RankedRow>& rows, const std::vector<Guide>& guides) {
+  constexpr int kRowHeight = 44;
+  constexpr std::size_t kLongestRowLabel = 28;
+  const Axis axis = Axis::percent();
+  const int top = static_cast<int>(guides.size()) * kLineHeight;
+  Chart chart = std::move(words);
+  chart.height = top + (static_cast<int>(rows.size()) * kRowHeight);
+  add_x_axis(chart, axis, true);
+  Pen pen;
+  double y = kLineHeight / 2.0;
+  for (const Guide& guide : guides) {
+    const double x = axis.position(guide.share);
+    pen.segment({x, y - 6}, {x, static_cast<double>(top)});
+    // It leaves out each row's line of text.
+    for (int below = top + kRowHeight; below <= chart.height; below += kRowHeight)
+      pen.segment({x, below - 22.0}, {x, static_cast<double>(below)});
+    chart.texts.push_back({x > 0.5 ? "end" : "", x, y, x > 0.5 ? -5 : 5, guide.label});
+    y += kLineHeight;
+  }
+  pen.finish(chart, "guide");
+  y = top + 12;
+  for (const RankedRow& row : rows) {
+    pen.segment({0, y - 12}, {1, y - 12});
+    pen.finish(chart, "grid");
+    chart.texts.push_back({"label " + row.colour, 0, y, 0, abbreviate(row.label, kLongestRowLabel)});
+    chart.texts.push_back({"row end", 1, y, 0, row.note});
+    const auto at = [&](std::optional<double> share) {
+      return Spot{axis.position(share.value_or(0)), y + 18};
+    };
+    if (row.share.low) pen.segment(at(row.share.low), at(row.share.high));
+    pen.finish(chart, "whisker " + row.colour);
+    pen.dot(at(row.share.value));
+    pen.finish(chart, "marker " + row.colour);
+    y += kRowHeight;
+  }
+  return chart;
+}
+
 Chart xy_chart(Chart words, const Axis& x, const Axis& y, const std::vector<PlotSeries>& series) {
   Chart chart = std::move(words);
   chart.height = kPlotHeight;
@@ -202,8 +240,6 @@ Chart xy_chart(Chart words, const Axis& x, const Axis& y, const std::vector<Plot
   }
   for (const PlotSeries& item : series) {
     Pen pen;
-    for (const PlotSegment& whisker : item.whiskers) pen.segment(spot(whisker.from), spot(whisker.to));
-    pen.finish(chart, "whisker " + item.colour);
     for (const PlotPoint point : item.dots) pen.dot(spot(point));
     pen.finish(chart, dots_style(item.dots.size(), item.colour));
     for (const PlotPoint point : item.line) pen.draw(spot(point));

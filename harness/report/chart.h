@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/analysis/figure.h"
 #include "harness/report/axis.h"
 
 namespace assay {
@@ -48,14 +49,24 @@ struct Strip {
 // One dot for every value. `words` brings the titles and the caption.
 Chart strip_chart(Chart words, const std::vector<Strip>& strips);
 
+struct RankedRow {
+  std::string label;
+  std::string note;  // at the line's other end
+  std::string colour;
+  Figure share;
+};
+
+struct Guide {
+  std::string label;
+  double share = 0;
+};
+
+// A row for each: a line of text, and below it the share with its interval. So nothing can cover a point.
+Chart ranked_chart(Chart words, const std::vector<RankedRow>& rows, const std::vector<Guide>& guides);
+
 struct PlotPoint {
   double x = 0;
   double y = 0;
-};
-
-struct PlotSegment {
-  PlotPoint from;
-  PlotPoint to;
 };
 
 // The label stands at the last marker, or else at the end of the line, or else at the last dot.
@@ -65,7 +76,6 @@ struct PlotSeries {
   std::vector<PlotPoint> dots;
   std::vector<PlotPoint> line;
   std::vector<PlotPoint> markers;
-  std::vector<PlotSegment> whiskers;
 };
 
 Chart xy_chart(Chart words, const Axis& x, const Axis& y, const std::vector<PlotSeries>& series);

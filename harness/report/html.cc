@@ -76,11 +76,16 @@ struct BlockData {
     return {{"kind", "paragraph"}, {"text", data_of(paragraph.text)}, {"style", paragraph.style}};
   }
   Data operator()(const PageTable& table) const {
-    return {{"kind", "table"},
-            {"title", data_of(table.title)},
-            {"columns", list_of(table.columns)},
-            {"rows", list_of(table.rows)},
-            {"caption", data_of(table.caption)}};
+    // On a phone a wide table's row is a card, in which each cell has its heading.
+    constexpr std::size_t kMostColumnsOnAPhone = 4;
+    const bool has_cards = table.columns.size() > kMostColumnsOnAPhone;
+    Data rows = list_of(table.rows);
+    for (Data& row : rows) {
+      for (std::size_t i = 0; i < row.size(); ++i)
+        row[i]["heading"] = data_of(has_cards ? table.columns[i].heading : "");
+    }
+    return {{"kind", "table"},         {"title", data_of(table.title)}, {"columns", list_of(table.columns)},
+            {"rows", std::move(rows)}, {"has_cards", has_cards},        {"caption", data_of(table.caption)}};
   }
   Data operator()(const std::vector<Chart>& charts) const {
     return {{"kind", "charts"}, {"charts", list_of(charts)}};
@@ -131,6 +136,9 @@ std::string to_html(const Page& page) {
   engine.include_template("sort.js", engine.parse(kPageAssets.script));
   return engine.render(engine.parse(kPageAssets.page), {{"title", printable(page.title)},
                                                         {"subject", data_of(page.subject)},
+                                                        {"verdict", data_of(page.verdict)},
+                                                        {"reason", data_of(page.reason)},
+                                                        {"control", list_of(page.control)},
                                                         {"finding", data_of(page.finding)},
                                                         {"explanation", data_of(page.explanation)},
                                                         {"audit_failed", page.audit_failed},

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -8,14 +9,15 @@
 #include "harness/analysis/suite_title.h"
 #include "harness/base/add_once.h"
 #include "harness/base/strings.h"
+#include "harness/render/control_text.h"
 #include "harness/render/figure_text.h"
 #include "harness/report/cells.h"
 #include "harness/report/sections.h"
+#include "harness/report/verdict_text.h"
+#include "harness/report/warnings.h"
 
 namespace assay {
 namespace {
-
-constexpr std::size_t kMostWarnings = 12;
 
 std::string claim_across_machines(const Study& study, const HeadToHead& duel) {
   const auto record_of = [&](std::size_t contender) -> const RunRecord& {
@@ -129,49 +131,37 @@ std::string finding_alone(const Contender& contender) {
                      figure_in_prose(accuracy, format_percent), count_of(accuracy.count, "graded answer"));
 }
 
-// Of every mark on the page.
-std::vector<std::string> explanations_of(const Study& study) {
-  Caveats caveats;
-  for (const StudiedRun& run : study.runs) caveats.add(caveats_in(run.summary.methods));
-  for (const Matchup& matchup : study.matchups) caveats.add(matchup.result.latency.figure.caveats);
-  return caveats.explanations();
-}
-
-void add_run_warnings(const Study& study, const StudiedRun& studied, std::vector<std::string>& warnings) {
-  const std::string lead = study.runs.size() == 1 ? "" : studied.name + ": ";
-  if (!studied.run->sealed) {
-    warnings.push_back(lead + "the run is unfinished, so these figures are of the rows that it has so far");
+void add_verdict(const Study& study, Page& page) {
+  constexpr std::size_t kMostAgainstControl = 4;
+  const Verdict& verdict = study.verdict;
+  const bool is_graded =
+      std::ranges::any_of(study.contenders, [](const Contender& each) { return each.quality.has_value(); });
+  if (is_graded || verdict.required.least_accuracy || verdict.required.budget_ms)
+    page.verdict = verdict_headline(study);
+  page.reason = verdict_reason(study);
+  if (verdict.ship) {
+    const Contender& chosen = study.contenders[*verdict.ship];
+    page.ship = Shipment{study.runs[chosen.run].run->folder, chosen.figures.method};
   }
-  for (const std::string& warning : studied.summary.warnings) warnings.push_back(lead + warning);
-}
-
-std::vector<std::string> warnings_of(const Study& study) {
-  std::vector<std::string> warnings;
-  for (const StudiedRun& run : study.runs) add_run_warnings(study, run, warnings);
-  for (const std::string& note : study.notes) add_once(warnings, note);
-  for (const Contender& contender : study.contenders) {
-    if (!contender.quality) continue;
-    const std::string lead = study.runs.size() == 1 ? "" : study.runs[contender.run].name + ": ";
-    for (const std::string& warning : contender.quality->warnings) warnings.push_back(lead + warning);
-  }
-  if (warnings.size() > kMostWarnings) {
-    const std::string more = left_out(warnings.size(), kMostWarnings, "warning");
-    warnings.resize(kMostWarnings);
-    warnings.push_back(more + "assay show gives each run's own.");
-  }
-  for (const std::string& explanation : explanations_of(study)) warnings.push_back("(!) " + explanation);
-  return warnings;
+  std::vector<ControlResult> control = study.control;
+  std::ranges::stable_sort(control, std::ranges::greater(),
+                           [](const ControlResult& each) { return each.gap.difference.value; });
+  page.control = control_sentences(std::span(control).first(std::min(control.size(), kMostAgainstControl)));
+  if (control.size() > kMostAgainstControl)
+    page.control.push_back(fmt::format("{} more scored lower; assay diff sets any method against the control",
+                                       control.size() - kMostAgainstControl));
 }
 
 }  // namespace
 
 Page opening(const Study& study) {
+  constexpr std::size_t kLongestTitle = 100;
   std::vector<std::string> suites;
   std::vector<std::string> subjects;
   std::vector<std::string> failed;
   for (const StudiedRun& studied : study.runs) {
     add_once(suites, suite_title(*studied.run));
-    add_once(subjects, studied.run->record.model.name);
+    if (has_model(studied.run->record)) add_once(subjects, studied.run->record.model.name);
     if (!studied.audit.failures.empty()) failed.push_back(studied.run->record.name);
   }
   const Run& first = *study.runs.front().run;
@@ -183,7 +173,7 @@ Page opening(const Study& study) {
     subjects.push_back(count_of(study.runs.size(), "run"));
   }
 
-  Page page{.title = fmt::format("{}", fmt::join(suites, ", ")),
+  Page page{.title = abbreviate(fmt::to_string(fmt::join(suites, ", ")), kLongestTitle),
             .subject = fmt::format("{}", fmt::join(subjects, " · ")),
             .audit_failed = !failed.empty(),
             .audit = "Audit passed",
@@ -192,6 +182,7 @@ Page opening(const Study& study) {
     page.audit = fmt::format("Audit failed for {}. Do not rely on this page: the provenance below says why.",
                              fmt::join(failed, ", "));
   }
+  add_verdict(study, page);
   if (study.head_to_head) {
     page.finding = finding_of(study, *study.head_to_head);
     page.explanation = explanation_of(study, *study.head_to_head);

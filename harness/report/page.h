@@ -1,6 +1,7 @@
 // What a page holds. Every string is plain text: only the template writes markup, and it escapes them all.
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <variant>
@@ -65,9 +66,19 @@ struct PageSection {
   std::vector<PageGroup> groups;
 };
 
+// Never on the page, which holds no path.
+struct Shipment {
+  std::filesystem::path run;
+  std::string method;
+};
+
 struct Page {
   std::string title;
   std::string subject;
+  std::string verdict;  // empty if nothing was graded or required; the finding then opens the page
+  std::string reason;
+  std::optional<Shipment> ship;
+  std::vector<std::string> control;
   std::string finding;
   std::string explanation;
   bool audit_failed = false;

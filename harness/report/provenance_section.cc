@@ -11,6 +11,7 @@
 #include "harness/render/settings_text.h"
 #include "harness/report/cells.h"
 #include "harness/report/sections.h"
+#include "harness/suite/pool.h"
 
 namespace assay {
 namespace {
@@ -44,6 +45,14 @@ std::string weights_text(const ModelRecord& model) {
   return text;
 }
 
+std::string pool_text(const Suite& suite) {
+  return fmt::format("{}{}\n{}", count_of(suite.pool->size, "row"),
+                     suite.nearest_examples > 0
+                         ? fmt::format(", of which each case is shown the {} nearest", suite.nearest_examples)
+                         : "",
+                     suite.pool->sha256);
+}
+
 std::string checks_text(const RunRecord& record) {
   std::size_t all = 0;
   std::size_t passed = 0;
@@ -69,15 +78,20 @@ std::vector<Term> terms_of(const StudiedRun& studied) {
       {"Suite", fmt::format("{}: {} of {}, {}, {}", suite_title(run), format_count(run.suite.cases.size()),
                             count_of(record.suite.cases, "case"),
                             counted(static_cast<std::size_t>(record.settings.repeats), "repeat"),
-                            counted(static_cast<std::size_t>(record.settings.warmups), "warm-up"))},
-      {"Model", record.model.name + (record.model.revision ? "@" + *record.model.revision : "")},
-      {"Weights", weights_text(record.model)},
-      {"Settings", setup_text(record)},
-      {"Hardware", hardware_text(record)},
-      {"Device checks", checks_text(record)},
-      {"Software", std::move(software)},
-      {"SHA-256", fmt::format("{}: {}\n{}: {}\n{}: {}", kRecordFile, run.record_sha256, kSuiteFile,
-                              run.suite_sha256, kRowsFile, run.rows_sha256)}};
+                            counted(static_cast<std::size_t>(record.settings.warmups), "warm-up"))}};
+  if (run.suite.pool) terms.push_back({"Pool", pool_text(run.suite)});
+  if (has_model(record)) {
+    terms.push_back(
+        {"Model", record.model.name + (record.model.revision ? "@" + *record.model.revision : "")});
+    terms.push_back({"Weights", weights_text(record.model)});
+  }
+  terms.insert(terms.end(),
+               {{"Settings", setup_text(record)},
+                {"Hardware", hardware_text(record)},
+                {"Device checks", checks_text(record)},
+                {"Software", std::move(software)},
+                {"SHA-256", fmt::format("{}: {}\n{}: {}\n{}: {}", kRecordFile, run.record_sha256, kSuiteFile,
+                                        run.suite_sha256, kRowsFile, run.rows_sha256)}});
   if (!studied.summary.warnings.empty()) {
     terms.push_back({"Warnings", fmt::format("{}", fmt::join(studied.summary.warnings, "\n"))});
   }

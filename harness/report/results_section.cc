@@ -9,6 +9,7 @@
 #include "harness/render/figure_text.h"
 #include "harness/report/cells.h"
 #include "harness/report/sections.h"
+#include "harness/report/verdict.h"
 
 namespace assay {
 namespace {
@@ -32,39 +33,41 @@ PageTable results_table(const Study& study) {
   return without_empty_columns(std::move(table));
 }
 
+// That of fields is one of whole answers only where there is one field.
+std::optional<double> common_floor(const std::vector<const Contender*>& contenders) {
+  const auto floor_of = [](const Contender* each) {
+    return each->quality && each->quality->fields.size() == 1 ? each->quality->overall.floor : std::nullopt;
+  };
+  const std::optional<double> floor = floor_of(contenders.front());
+  return std::ranges::all_of(contenders, [&](const Contender* each) { return floor_of(each) == floor; })
+             ? floor
+             : std::nullopt;
+}
+
 std::vector<Chart> accuracy_against_latency(const Study& study) {
-  std::vector<PlotSeries> series;
-  std::vector<double> means;
-  std::vector<std::optional<double>> floors;
-  const bool by_f1 = std::ranges::all_of(
-      study.contenders, [](const Contender& each) { return each.figures.micro_f1.value.has_value(); });
+  std::vector<const Contender*> shown;
   for (const Contender& contender : study.contenders) {
-    const Figure& accuracy = by_f1 ? contender.figures.micro_f1 : contender.figures.field_accuracy;
-    if (!accuracy.value || !contender.figures.latency_mean.value) continue;
-    const double mean = *contender.figures.latency_mean.value;
-    means.push_back(mean);
-    floors.push_back(contender.quality && !by_f1 ? contender.quality->overall.floor : std::nullopt);
-    series.push_back({.label = contender.name,
-                      .colour = colour_of(contender.figures.method),
-                      .markers = {{mean, *accuracy.value}}});
-    if (accuracy.low && accuracy.high) {
-      series.back().whiskers.push_back({{mean, *accuracy.low}, {mean, *accuracy.high}});
-    }
+    if (accuracy_of(contender).value && contender.figures.latency_mean.value) shown.push_back(&contender);
   }
-  if (series.size() < 2) return {};
-  const Axis latency = Axis::spanning(std::ranges::min(means), std::ranges::max(means));
-  // Runs on other cases have other floors.
-  if (const std::optional<double> floor = floors.front();
-      floor && std::ranges::all_of(floors, [&](std::optional<double> other) { return other == floor; })) {
-    series.push_back(
-        {.label = "floor",
-         .line = {{latency.ticks().back().value, *floor}, {latency.ticks().front().value, *floor}}});
+  if (shown.size() < 2) return {};
+  std::ranges::stable_sort(shown, {}, [](const Contender* each) { return each->figures.latency_mean.value; });
+  std::vector<RankedRow> rows;
+  rows.reserve(shown.size());
+  for (const Contender* each : shown) {
+    const Figure& latency = each->figures.latency_mean;
+    rows.push_back({each->name,
+                    fmt::format("{} ms{}", format_ms(latency.value), mark_of(latency, Unit::kMilliseconds)),
+                    colour_of(each->figures.method), accuracy_of(*each)});
   }
-  return {xy_chart({.title = "Accuracy against latency",
-                    .caption = "Higher and further left is better. Bars are 95% intervals.",
-                    .x_title = "mean latency in ms",
-                    .y_title = by_f1 ? "micro-F1" : "fields right"},
-                   latency, Axis::percent(), series)};
+  std::vector<Guide> guides;
+  if (const std::optional<double> least = study.verdict.required.least_accuracy)
+    guides.push_back({"required", *least});
+  if (const std::optional<double> floor = common_floor(shown)) guides.push_back({"floor", *floor});
+  return {ranked_chart(
+      {.title = "Accuracy against latency",
+       .caption = "The fastest first, by mean latency. Further right is better, and a bar is a 95% interval.",
+       .x_title = shown.front()->figures.micro_f1.value ? "micro-F1" : "whole answers right"},
+      rows, guides)};
 }
 
 }  // namespace

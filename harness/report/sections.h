@@ -6,10 +6,11 @@
 
 namespace assay {
 
-// The title, the finding, the warnings and the audit's result.
+// The title, the verdict, the finding, the warnings and the audit's result.
 Page opening(const Study& study);
 
 PageSection results_section(const Study& study);
+PageSection use_section(const Study& study);
 PageSection latency_section(const Study& study);
 PageSection accuracy_section(const Study& study);
 PageSection leaves_section(const Study& study);

@@ -14,6 +14,7 @@
 #include "harness/base/parallel.h"
 #include "harness/base/strings.h"
 #include "harness/report/matchups.h"
+#include "harness/report/verdict.h"
 #include "harness/text/fields.h"
 
 namespace assay {
@@ -37,6 +38,12 @@ std::vector<std::string> short_names(std::span<const AuditedRun> runs) {
     for (std::size_t i = 0; i < runs.size(); ++i) names[i] = namer(runs[i].run.record);
     if (std::set(names.begin(), names.end()).size() == runs.size()) return names;
   }
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    const Suite& suite = runs[i].run.suite;
+    names[i] = suite.nearest_examples > 0 ? fmt::format("{} nearest", suite.nearest_examples)
+                                          : counted(suite.examples->size(), "example");
+  }
+  if (std::set(names.begin(), names.end()).size() == runs.size()) return names;
   for (std::size_t i = 0; i < runs.size(); ++i) names[i] = fmt::format("run {}", i + 1);
   return names;
 }
@@ -105,7 +112,7 @@ MethodOfRun side_of(const Study& study, const Contender& contender) {
   return {&study.runs[contender.run].index, contender.figures.method};
 }
 
-Study study_runs(std::span<const AuditedRun> runs) {
+Study study_runs(std::span<const AuditedRun> runs, const ShipRequirements& required) {
   Study study;
   const std::vector<std::string> names = short_names(runs);
   for (std::size_t i = 0; i < runs.size(); ++i) {
@@ -117,7 +124,10 @@ Study study_runs(std::span<const AuditedRun> runs) {
     by_run[i] = contenders_of(i, study);
   });
   for (std::vector<Contender>& some : by_run) std::ranges::move(some, std::back_inserter(study.contenders));
-  compare_contenders(study);
+  Pairings pairings(study);
+  compare_contenders(study, pairings);
+  study.control = compare_with_control(study, pairings);
+  study.verdict = reach_verdict(study, required, pairings);
   return study;
 }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "harness/analysis/comparison.h"
+#include "harness/analysis/control.h"
 #include "harness/analysis/quality.h"
 #include "harness/analysis/summary.h"
 #include "harness/report/audited_run.h"
@@ -54,7 +55,6 @@ struct HeadToHead {
   std::size_t other = 0;
   Figure times_as_fast;
   CasePair mean_ms;  // of `quick` and of `other`, on the cases timed under both
-  // By the interval; between two runs, only for different set-ups on one machine and by more than runs drift.
   bool surely_faster = false;
   // In a suite that is reported by case, the least and the greatest case's ratio stand in for an interval.
   std::optional<std::pair<double, double>> ratio_range;
@@ -62,9 +62,43 @@ struct HeadToHead {
   std::size_t quick_correct = 0;
   std::size_t other_correct = 0;
   std::optional<Figure> micro_f1_gain;  // with a set of labels; it then decides which is more accurate
-  bool accuracy_differs = false;        // by the interval, and for whole answers by the corrected test too
+  bool accuracy_differs = false;        // by the interval and by the corrected test
 
   bool quick_is_ahead() const { return micro_f1_gain.value_or(accuracy_gain).value > 0; }
+};
+
+struct ShipRequirements {
+  std::optional<double> least_accuracy;
+  std::optional<double> budget_ms;  // for the p95
+};
+
+// A test that a contender is not shown to pass.
+struct Shortfall {
+  enum class Test : char { kAudit, kGraded, kComparable, kAccuracy, kBudget, kFloor };
+
+  Test test = Test::kAudit;
+  double value = 0;
+  double target = 0;
+  std::optional<std::size_t> more_cases;  // that would show it, if it passes on these
+};
+
+// The most accurate contender, and another.
+struct Duel {
+  std::size_t holder = 0;
+  std::size_t rival = 0;
+  AccuracyGap gap;  // these two are of the rival, against the holder
+  Figure times_as_fast;
+  bool agrees = false;  // they are right on the same cases
+  std::size_t more_cases = 0;
+};
+
+struct Verdict {
+  ShipRequirements required;
+  std::vector<std::vector<Shortfall>> shortfalls;  // by contender
+  std::optional<std::size_t> ship;
+  std::optional<Duel> runner_up;
+  bool is_ahead = false;       // the most accurate is shown to be so, against the runner-up
+  std::optional<Duel> faster;  // the one to ship in its place, or one that more cases could make that
 };
 
 struct Study {
@@ -73,11 +107,13 @@ struct Study {
   std::vector<Matchup> matchups;           // their p-values are corrected as one family
   std::vector<std::string> notes;          // why runs could not be compared, or only loosely
   std::optional<HeadToHead> head_to_head;  // absent without two contenders that can be compared
+  std::vector<ControlResult> control;
+  Verdict verdict;
 };
 
 MethodOfRun side_of(const Study& study, const Contender& contender);
 
 // `runs` is not empty, and must outlive the result.
-Study study_runs(std::span<const AuditedRun> runs);
+Study study_runs(std::span<const AuditedRun> runs, const ShipRequirements& required = {});
 
 }  // namespace assay

@@ -1,1 +1,1 @@
-assay_folder(suite OPTIMISE 1 LINK assay_table assay_media)
+assay_folder(suite OPTIMISE 1 LINK assay_words assay_media)

@@ -7,6 +7,7 @@
 #include "harness/base/limits.h"
 #include "harness/base/strings.h"
 #include "harness/suite/frozen.h"
+#include "harness/suite/pool_key.h"
 #include "harness/suite/suite.h"
 #include "harness/table/encoding.h"
 
@@ -98,6 +99,7 @@ void CaseReader::add(const Json& json, const std::string& where, const fs::path&
                      kMaxFields);
   }
   item.tags = read_tags(reader);
+  item.nearest = read_nearest_key(reader, *outline_);
   if (outline_->frozen && item.schema) item.frozen = read_frozen_input(reader, *outline_, item);
   if (!outline_->frozen && json.contains("input_ids")) {
     throw InputError(R"({}: "input_ids" need the suite's "frozen" key, which assay freeze writes)", where);

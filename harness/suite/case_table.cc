@@ -23,8 +23,10 @@ namespace {
 constexpr std::array<std::string_view, 9> kCaseKeys = {
     "id", "context", "media", "expected", "schema", "examples", "instruction", "prefill", "tags"};
 
-LabelledRows read_rows(const fs::path& file, std::string bytes, const Json& schema,
-                       const TableOptions& options) {
+}  // namespace
+
+LabelledRows read_table_rows(const fs::path& file, std::string bytes, const Json& schema,
+                             const TableOptions& options) {
   validate_schema(schema);
   const TableClues clues{.sheet = options.sheet,
                          .split = options.split,
@@ -37,8 +39,6 @@ LabelledRows read_rows(const fs::path& file, std::string bytes, const Json& sche
   SourceTable table = open_table(file, std::move(bytes), clues);
   return read_labelled_rows(table, options.layout, schema);
 }
-
-}  // namespace
 
 bool holds_written_cases(const fs::path& file, const std::string& bytes, const Json* schema) {
   if (kind_of_file(file, bytes) != FileKind::kJson) return false;
@@ -66,7 +66,7 @@ bool holds_written_cases(const fs::path& file, const std::string& bytes, const J
 
 std::string add_table(const fs::path& file, std::string bytes, const Json& schema, CaseReader& cases,
                       const TableOptions& options) {
-  LabelledRows table = read_rows(file, std::move(bytes), schema, options);
+  LabelledRows table = read_table_rows(file, std::move(bytes), schema, options);
   leave_out(table, options.left_out);
   if (options.sample) keep_sample(table, *options.sample, options.seed);
   check_case_count(table.rows.size(), file.string());

@@ -156,16 +156,18 @@ void name_from_file(const SourceTable& table, const std::filesystem::path& file,
   give_names(table, names_for(*wanting.front(), notes, file.string()), file.string(), *wanting.front());
 }
 
-void name_from_table(const SourceTable& table, const std::vector<ColumnProfile>& others,
-                     ColumnProfile& field) {
+void name_from_table(const SourceTable& table, const SourceTable* pool,
+                     const std::vector<ColumnProfile>& others, ColumnProfile& field) {
   if (const auto own = table.class_names.find(field.index); own != table.class_names.end()) {
     give_names(table, numbered(own->second, 0), "the file's metadata", field);
     return;
   }
   for (const ColumnProfile& other : others) {
-    const std::optional<ClassNames> beside =
+    std::optional<ClassNames> beside =
         could_name(other, field) ? names_beside(table, other, field) : std::nullopt;
     if (!beside) continue;
+    if (pool != nullptr && pool->header.cells == table.header.cells)
+      beside->merge(names_beside(*pool, other, field).value_or(ClassNames()));
     NamesInOrder names;
     for (const ValueCount& count : field.values) {
       if (const auto found = beside->find(code_of(count)); found != beside->end())
@@ -208,11 +210,12 @@ std::optional<ClassNames> names_beside(const SourceTable& table, const ColumnPro
   return found.empty() ? std::nullopt : std::optional(found);
 }
 
-void name_classes(const SourceTable& table, const std::optional<std::filesystem::path>& file,
-                  const std::vector<ColumnProfile>& others, std::vector<ColumnProfile>& fields) {
+void name_classes(const SourceTable& table, const SourceTable* pool,
+                  const std::optional<std::filesystem::path>& file, const std::vector<ColumnProfile>& others,
+                  std::vector<ColumnProfile>& fields) {
   if (file) name_from_file(table, *file, fields);
   for (ColumnProfile& field : fields) {
-    if (field.names.empty() && holds_numbers(table, field)) name_from_table(table, others, field);
+    if (field.names.empty() && holds_numbers(table, field)) name_from_table(table, pool, others, field);
   }
 }
 

@@ -14,8 +14,10 @@ namespace assay {
 bool could_name(const ColumnProfile& names, const ColumnProfile& numbers);
 
 // Names the classes of `fields` from `file`, or else from the table's own metadata or one of `others`.
-void name_classes(const SourceTable& table, const std::optional<std::filesystem::path>& file,
-                  const std::vector<ColumnProfile>& others, std::vector<ColumnProfile>& fields);
+// `pool` may be null.
+void name_classes(const SourceTable& table, const SourceTable* pool,
+                  const std::optional<std::filesystem::path>& file, const std::vector<ColumnProfile>& others,
+                  std::vector<ColumnProfile>& fields);
 
 // The name of each number, if every row agrees on it.
 std::optional<ClassNames> names_beside(const SourceTable& table, const ColumnProfile& names,

@@ -13,6 +13,7 @@
 #include "harness/base/strings.h"
 #include "harness/suite/class_names.h"
 #include "harness/suite/column_pool.h"
+#include "harness/suite/pool_draft.h"
 #include "harness/table/label_reader.h"
 #include "harness/table/nested_cells.h"
 #include "harness/text/schema_shape.h"
@@ -224,7 +225,8 @@ std::optional<std::size_t> named_answers(const SourceTable& table, const DraftOp
 
 }  // namespace
 
-Json infer_columns(SourceTable& table, const DraftOptions& given, SuiteDraft& draft) {
+Json infer_columns(SourceTable& table, SourceTable* pool_table, const DraftOptions& given,
+                   SuiteDraft& draft) {
   DraftOptions options = given;
   if (options.fields.empty()) refuse_raw_exports(table);
   const std::vector<std::size_t> members = take_answers_apart(table, options);
@@ -238,7 +240,12 @@ Json infer_columns(SourceTable& table, const DraftOptions& given, SuiteDraft& dr
   pool.take_texts(options, draft);
   if (draft.fields.empty()) infer_fields(table, pool, draft);
   for (const ColumnProfile& field : draft.fields) check_field(table, field);
-  name_classes(table, options.names, pool.left(), draft.fields);
+  if (pool_table != nullptr) {
+    DraftOptions again = given;
+    take_answers_apart(*pool_table, again);
+    for (ColumnProfile& field : draft.fields) add_pool_values(table, *pool_table, options, field);
+  }
+  name_classes(table, pool_table, options.names, pool.left(), draft.fields);
   refuse_odd_cells(table, draft.fields, options.keep_odd);
   name_fields(table, draft.fields);
   keep_labels_apart(draft.fields);

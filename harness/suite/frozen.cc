@@ -10,6 +10,7 @@
 #include "harness/base/strings.h"
 #include "harness/provenance/sha256.h"
 #include "harness/suite/case_media.h"
+#include "harness/suite/pool.h"
 
 namespace assay {
 namespace {
@@ -20,7 +21,7 @@ constexpr std::string_view kRemedy = "restore the file, or edit the original sui
 std::string binding_sha256(const Suite& suite, const Case& item, const std::string& ids_sha256,
                            std::size_t prefix_length) {
   Json parts = Json::array();
-  for (Turn& turn : build_turns(suite.instruction_for(item), *item.schema, *item.examples, item.context)) {
+  for (Turn& turn : turns_of(suite, item)) {
     parts.push_back(std::move(turn.content));
   }
   parts.push_back(suite.prefill_for(item));

@@ -16,17 +16,18 @@ struct MethodSpec {
   std::string_view name;
   Evidence evidence = Evidence::kTokens;
   bool needs_model = true;
-  bool needs_labelled_rows = false;  // to learn from: the suite's examples
-  bool needs_runner = false;         // no server's API can do it
-  bool under_grammar = false;        // its tokens are held to the schema
-  bool gives_bounds = false;         // some of its scores may be only upper bounds
-  bool is_dispensable = false;       // a suite that lists it still runs on a route that lacks it
+  bool needs_pool = false;      // to learn from
+  bool needs_runner = false;    // no server's API can do it
+  bool under_grammar = false;   // its tokens are held to the schema
+  bool gives_bounds = false;    // some of its scores may be only upper bounds
+  bool is_dispensable = false;  // a suite that lists it still runs on a route that lacks it
 };
 
 inline constexpr std::string_view kBaseline = "baseline";
 inline constexpr std::string_view kConstrained = "constrained";
 inline constexpr std::string_view kGrammar = "grammar";
 inline constexpr std::string_view kSearch = "search";
+inline constexpr std::string_view kWords = "words";  // the control
 
 inline constexpr auto kMethods = std::to_array<MethodSpec>({
     {.name = kBaseline},
@@ -38,6 +39,7 @@ inline constexpr auto kMethods = std::to_array<MethodSpec>({
      .needs_runner = true,
      .gives_bounds = true,
      .is_dispensable = true},
+    {.name = kWords, .evidence = Evidence::kScores, .needs_model = false, .needs_pool = true},
 });
 
 // A name that only a damaged row can hold is taken for a method that generates.
@@ -48,6 +50,7 @@ inline MethodSpec spec_of(std::string_view method) {
 
 inline bool is_scoring(std::string_view method) { return spec_of(method).evidence == Evidence::kScores; }
 inline bool needs_model(std::string_view method) { return spec_of(method).needs_model; }
+inline bool needs_pool(std::string_view method) { return spec_of(method).needs_pool; }
 inline bool is_under_grammar(std::string_view method) { return spec_of(method).under_grammar; }
 
 // A server's grammar starts at the answer's first character, and cannot be told of a prefill.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <map>
 #include <memory>
 #include <optional>
@@ -37,6 +38,7 @@ struct Case {
   // In place of the suite's.
   std::optional<std::string> instruction;
   std::optional<std::string> prefill;
+  std::vector<std::size_t> nearest;  // the pool's rows that it is shown, the nearest last
 };
 
 // What made a frozen suite's ids.
@@ -48,8 +50,11 @@ struct Freezing {
 ASSAY_JSON_WRITER(Freezing, model, tokenizer_sha256, template_sha256)
 
 struct Generator;  // in generator.h
+struct Pool;       // in pool.h, as is the next
+struct PoolSource;
 
 struct Suite {
+  std::filesystem::path file;  // that it was read from; never stored
   std::string name;
   std::string description;
   std::string instruction{kDefaultInstruction};
@@ -59,8 +64,12 @@ struct Suite {
   std::uint64_t seed = 42;
   int max_new_tokens = 192;
   std::string prefill{kDefaultPrefill};
-  bool warm_every_case = true;  // otherwise only the first case is warmed up
-  bool report_by_case = false;  // the cases are too unlike to pool
+  bool warm_every_case = true;            // otherwise only the first case is warmed up
+  bool report_by_case = false;            // the cases are too unlike to pool
+  std::vector<std::string> text_columns;  // that a table names; never stored
+  std::size_t nearest_examples = 0;
+  std::shared_ptr<const PoolSource> pool_source;
+  std::shared_ptr<const Pool> pool;  // once it is read, or as a run recorded it
   GradingRules grading;
   std::vector<std::string> multi_label;  // the boolean fields that together are one set of labels
   // In a run of that format, every schema is in draft 2020-12 and an omitted property is wrong.

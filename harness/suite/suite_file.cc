@@ -16,6 +16,7 @@
 #include "harness/suite/frozen.h"
 #include "harness/suite/generator.h"
 #include "harness/suite/grading_check.h"
+#include "harness/suite/pool_key.h"
 #include "harness/suite/settings.h"
 #include "harness/suite/suite.h"
 #include "harness/table/file_kinds.h"
@@ -29,6 +30,7 @@ constexpr std::array<std::string_view, 2> kWarmupScopes = {"case", "run"};
 Suite read_outline(ObjectReader& reader, const fs::path& file) {
   read_format_version(reader, kSuiteFormatVersion);
   Suite suite;
+  suite.file = file;
   suite.name = reader.string("name").value_or((file.extension() == ".gz" ? file.stem() : file).stem());
   check_folder_name(suite.name, reader.where() + ": the suite's name");
   suite.description = reader.string("description").value_or("");
@@ -45,6 +47,8 @@ Suite read_outline(ObjectReader& reader, const fs::path& file) {
   if (const Json* grading = reader.object("grading"))
     suite.grading = read_grading_rules(*grading, reader.where() + ": grading");
   suite.multi_label = reader.strings("multi_label").value_or(suite.multi_label);
+  suite.nearest_examples =
+      static_cast<std::size_t>(reader.integer("nearest_examples", 0, kMaxNearestExamples).value_or(0));
   suite.settings = read_settings(reader, file.parent_path());
   suite.frozen = read_freezing(reader);
   return suite;
@@ -62,6 +66,7 @@ std::string add_cases_file(const fs::path& file, const Json* table, const std::s
   if (!suite.schema) throw InputError("{}: a suite whose cases are a table needs a \"schema\"", origin);
   const TableOptions options =
       table != nullptr ? read_table_options(*table, origin + ": table", suite) : TableOptions{};
+  suite.text_columns = options.layout.text_columns;
   if (suite.multi_label.empty()) suite.multi_label = listed_fields(options.layout, *suite.schema);
   return add_table(file, std::move(bytes), *suite.schema, cases, options);
 }
@@ -99,7 +104,9 @@ Suite read_suite(const Json& json, const std::string& origin, const fs::path& fi
   // A frozen suite's ids were made with the wording that it has.
   const GivenWording given{.instruction = suite.frozen || reader.find("instruction") != nullptr,
                            .prefill = suite.frozen || reader.find("prefill") != nullptr};
+  reader.find("pool");
   reader.reject_unknown_keys();
+  read_pool_key(json, origin, file, suite);
   if (table != nullptr && !(has_cases && json.at("cases").is_string())) {
     throw InputError(R"({}: "table" says how to read a table, so "cases" must be the path of one)", origin);
   }
@@ -152,6 +159,7 @@ Json case_to_json(const Case& item, const Suite& suite) {
   if (item.prefill) json["prefill"] = *item.prefill;
   if (item.schema != suite.schema) json["schema"] = *item.schema;
   if (item.examples != suite.examples) json["examples"] = *item.examples;
+  if (!item.nearest.empty()) json["nearest_examples"] = nearest_numbers(suite, item);
   if (!item.expected.empty()) json["expected"] = item.expected;
   if (!item.tags.empty()) json["tags"] = item.tags;
   if (item.frozen) json.update(frozen_input_to_json(suite, item));
@@ -199,6 +207,8 @@ Json suite_to_json(const Suite& suite) {
   if (!suite.grading.rules.empty()) json["grading"] = suite.grading.written;
   if (!suite.multi_label.empty()) json["multi_label"] = suite.multi_label;
   json["examples"] = *suite.examples;
+  if (suite.pool && suite.nearest_examples > 0) json["nearest_examples"] = suite.nearest_examples;
+  if (suite.pool) json["pool"] = pool_to_json(suite);
   if (suite.generator) {
     json[suite.cases.empty() ? "generator" : "generated_from"] = generator_to_json(*suite.generator);
     if (suite.cases.empty()) return json;
@@ -231,6 +241,8 @@ std::string questions_sha256(const Suite& suite) {
   std::string text = dump_compact({suite.instruction, suite.prefill, suite.max_new_tokens});
   if (!suite.grading.rules.empty() || !suite.multi_label.empty())
     text += dump_compact(Json::array({suite.grading.written, suite.multi_label}));
+  if (suite.pool && suite.nearest_examples > 0)
+    text += fmt::format("{} {}", suite.nearest_examples, suite.pool->sha256);
   // Shared parts are hashed once, or a large suite would repeat its schema for every case.
   std::map<const void*, std::string> hash_by_address;
   const auto hash_once = [&](const auto& shared) -> const std::string& {

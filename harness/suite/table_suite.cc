@@ -16,6 +16,7 @@
 #include "harness/suite/class_names.h"
 #include "harness/suite/column_roles.h"
 #include "harness/suite/descriptions.h"
+#include "harness/suite/pool_draft.h"
 #include "harness/suite/suite.h"
 #include "harness/suite/suite_file.h"
 #include "harness/suite/table_options.h"
@@ -74,10 +75,12 @@ std::size_t token_limit(const LabelledRows& rows, const Json& schema, bool has_g
   return std::min(most + kSpare, static_cast<std::size_t>(kMaxNewTokens));
 }
 
-Json methods_for(const Json& schema) {
+Json methods_for(const Json& schema, bool has_pool) {
   try {
     scorable_fields(schema);
-    return Json::array({kBaseline, kConstrained, kGrammar, kSearch});
+    Json methods = Json::array({kBaseline, kConstrained, kGrammar, kSearch});
+    if (has_pool) methods.push_back(kWords);
+    return methods;
   } catch (const InputError&) {
     return Json::array({kBaseline, kGrammar});
   }
@@ -99,12 +102,12 @@ void check_answers(const SourceTable& table, const Json& schema, LabelledRows& r
                                  counted(broken.size(), table.row_word()), table.row_word(), broken.front()));
 }
 
-void warn_about_fields(const SourceTable& table, const Json& schema, SuiteDraft& draft) {
+void warn_about_fields(const SourceTable& table, const Json& schema, bool has_pool_table, SuiteDraft& draft) {
   for (const ColumnProfile& field : draft.fields) {
     std::ranges::move(label_warnings(table, field), std::back_inserter(draft.warnings));
     // A title above a list of names would shift them all.
     if (const auto unused = std::ranges::find(field.values, 0U, &ValueCount::rows);
-        !field.names.empty() && unused != field.values.end()) {
+        !field.names.empty() && !has_pool_table && unused != field.values.end()) {
       draft.warnings.push_back(
           fmt::format(R"(column {}: no {} has the class "{}"; check that class {} is "{}")", field.label,
                       table.row_word(), plain_text(unused->value), field.names.rbegin()->first,
@@ -120,11 +123,11 @@ void warn_about_fields(const SourceTable& table, const Json& schema, SuiteDraft&
 }
 
 // A link to the table stays a link, but ".." is resolved from the suite's real folder.
-std::string path_from_suite(const DraftOptions& options) {
+std::string path_from_suite(const fs::path& table, const DraftOptions& options) {
   const auto real_folder = [](const fs::path& file) {
     return fs::weakly_canonical(fs::absolute(file).parent_path());
   };
-  return (real_folder(options.table) / options.table.filename())
+  return (real_folder(table) / table.filename())
       .lexically_relative(real_folder(options.suite))
       .generic_string();
 }
@@ -135,8 +138,7 @@ void warn_about_rows(std::string_view word, const std::vector<LabelledRow>& rows
   std::vector<std::size_t> unlabelled;
   std::vector<std::pair<std::size_t, std::size_t>> conflicts;
   for (const LabelledRow& row : rows) {
-    if (row.answer.is_null() &&
-        std::ranges::all_of(row.labels, [](int label) { return label == kNoLabel; })) {
+    if (!row.has_label()) {
       unlabelled.push_back(row.number);
     } else if (const LabelledRow* first = first_by_text.emplace(row.text, &row).first->second;
                first != &row && (first->labels != row.labels || !same_value(first->answer, row.answer))) {
@@ -168,9 +170,9 @@ std::optional<std::string> encoding_sample(const SourceTable& table) {
   return std::nullopt;
 }
 
-// Takes the examples' rows out of `rows`.
-Json set_examples_aside(const SourceTable& table, const DraftOptions& options, LabelledRows& rows,
-                        SuiteDraft& draft) {
+// Takes them, and their near copies, out of `rows`.
+std::vector<Example> set_examples_aside(const std::string& origin, const DraftOptions& options,
+                                        LabelledRows& rows, SuiteDraft& draft) {
   std::vector<Example> examples;
   for (const LabelledRow& row : draw_examples(rows, options.examples, options.seed)) {
     examples.push_back({row.text, rows.expected(row)});
@@ -179,20 +181,68 @@ Json set_examples_aside(const SourceTable& table, const DraftOptions& options, L
   if (examples.size() < options.examples) {
     throw InputError(
         "{}: an example needs every label and a text of its own, and the table has {}; lower --examples",
-        table.origin, counted(examples.size(), "such row"));
+        origin, counted(examples.size(), "such row"));
   }
+  const std::size_t before = rows.rows.size();
   leave_out(rows, examples);
-  if (rows.rows.empty())
-    throw InputError("{}: the examples would leave no case; lower --examples", table.origin);
-  if (const std::size_t twins = draft.rows - examples.size() - rows.rows.size(); twins > 0) {
+  if (const std::size_t twins = before - examples.size() - rows.rows.size(); twins > 0 && !options.pool) {
     draft.warnings.push_back(fmt::format("{} with an example's text or a near copy of it: left out too",
                                          counted(twins, "more row")));
   }
-  if (examples.empty()) {
+  if (examples.empty() && options.nearest == 0) {
     draft.warnings.emplace_back(
         "there is no worked example, and small models need one: --examples 3 sets three rows aside");
   }
   return examples;
+}
+
+void keep_beside(const LabelledRows& cases, LabelledRows& pool) {
+  std::vector<std::string_view> texts(cases.rows.size());
+  std::ranges::transform(cases.rows, texts.begin(),
+                         [](const LabelledRow& row) { return std::string_view(row.text); });
+  keep_pool_rows(pool, texts);
+}
+
+// Narrows `rows` to the cases, counts the pool, and returns the examples: the pool's, if there is a table of
+// that.
+std::vector<Example> deal_rows(const SourceTable& table, SourceTable* pool_table, const Json& schema,
+                               const DraftOptions& options, LabelledRows& rows, SuiteDraft& draft) {
+  std::vector<Example> examples;
+  LabelledRows pool;
+  if (pool_table == nullptr) {
+    if (options.sample) pool = rows;
+    examples = set_examples_aside(table.origin, options, rows, draft);
+    if (rows.rows.empty())
+      throw InputError("{}: the examples would leave no case; lower --examples", table.origin);
+  } else {
+    RowLayout layout = draft.layout;
+    layout.has_ids = false;
+    pool = read_labelled_rows(*pool_table, layout, schema);
+    if (options.schema) check_answers(*pool_table, schema, pool, draft.warnings);
+  }
+  const bool takes_every_row = options.sample >= rows.rows.size();
+  if (options.sample > rows.rows.size())
+    draft.warnings.push_back(fmt::format("the sample of {} takes every row", *options.sample));
+  if (options.sample) keep_sample(rows, *options.sample, options.seed);
+  keep_beside(rows, pool);
+  draft.pool_rows = pool_table == nullptr && takes_every_row ? 0 : pool.rows.size();
+  if (pool_table != nullptr && pool.rows.empty()) {
+    throw InputError("{}: the pool is empty: no row has a label and is neither a case nor a near copy of one",
+                     pool_table->origin);
+  }
+  if (options.nearest > 0 && draft.pool_rows == 0)
+    throw InputError(
+        "--nearest takes its examples from a pool: give --pool FILE, or a --sample that leaves some rows");
+  return pool_table == nullptr ? examples : set_examples_aside(pool_table->origin, options, pool, draft);
+}
+
+Json pool_key_for(const SourceTable* pool, const DraftOptions& options) {
+  Json key = {{"file", path_from_suite(options.pool.value_or(options.table), options)}};
+  if (pool == nullptr) return key["file"];
+  if (!pool->other_sheets.empty()) key["sheet"] = pool->sheet;
+  if (pool->split) key["split"] = *pool->split;
+  if (pool->encoding.value_or("UTF-8") != "UTF-8") key["encoding"] = pool->encoding;
+  return key.size() == 1 ? key["file"] : key;
 }
 
 SourceTable open_for(const DraftOptions& options) {
@@ -228,6 +278,8 @@ SuiteDraft draft_suite(const DraftOptions& options) {
   check_folder_name(name, "the suite's name");
   Json schema = options.schema ? read_schema_file(*options.schema) : Json();
   SourceTable table = open_for(options);
+  std::optional<SourceTable> opened_pool = open_pool_table(options);
+  SourceTable* const pool = opened_pool ? &*opened_pool : nullptr;
   SuiteDraft draft{.form = table.form,
                    .separator = table.separator,
                    .encoding = table.encoding,
@@ -239,7 +291,7 @@ SuiteDraft draft_suite(const DraftOptions& options) {
   if (options.schema) {
     fit_columns_to(schema, table, options, draft);
   } else {
-    schema = infer_columns(table, options, draft);
+    schema = infer_columns(table, pool, options, draft);
   }
   if (options.descriptions) draft.warnings = add_descriptions(*options.descriptions, draft.layout, schema);
   LabelledRows rows = read_labelled_rows(table, draft.layout, schema);
@@ -250,25 +302,23 @@ SuiteDraft draft_suite(const DraftOptions& options) {
     draft.warnings.push_back(fmt::format(R"(sheets that were not read: "{}"; --sheet chooses)",
                                          fmt::join(table.other_sheets, "\", \"")));
   }
-  warn_about_fields(table, schema, draft);
+  warn_about_fields(table, schema, pool != nullptr, draft);
   if (options.schema) check_answers(table, schema, rows, draft.warnings);
   warn_about_rows(table.row_word(), rows.rows, draft.warnings);
   const std::size_t most_tokens = token_limit(rows, schema, options.schema.has_value());
-  const Json examples = set_examples_aside(table, options, rows, draft);
-  draft.cases = std::min(rows.rows.size(), options.sample.value_or(rows.rows.size()));
+  const Json examples = deal_rows(table, pool, schema, options, rows, draft);
+  draft.cases = rows.rows.size();
   check_case_count(draft.cases, table.origin);
-  if (options.sample && *options.sample > draft.cases) {
-    draft.warnings.push_back(fmt::format("the sample of {} takes every row", *options.sample));
-  } else if (!options.sample && draft.cases > kCasesWorthSampling) {
+  if (!options.sample && draft.cases > kCasesWorthSampling) {
     draft.warnings.push_back(fmt::format("{} cases make a long run: --sample 300 takes a part", draft.cases));
   }
 
   const std::string lead = table.system_prompt.empty() ? "" : table.system_prompt + "\n";
   draft.suite = {{"format_version", kSuiteFormatVersion},
                  {"name", name},
-                 {"cases", path_from_suite(options)},
+                 {"cases", path_from_suite(options.table, options)},
                  {"table", reading_of(table, options, draft.layout)},
-                 {"methods", methods_for(schema)},
+                 {"methods", methods_for(schema, draft.pool_rows > 0)},
                  {"warmups", 2},
                  {"warmup_scope", "run"},
                  {"repeats", draft.cases < kCasesForOneRepeat ? 3 : 1},
@@ -276,6 +326,8 @@ SuiteDraft draft_suite(const DraftOptions& options) {
                  {"instruction", lead + std::string(kDefaultInstruction)},
                  {"schema", schema},
                  {"examples", examples}};
+  if (draft.pool_rows > 0) draft.suite["pool"] = pool_key_for(pool, options);
+  if (options.nearest > 0) draft.suite["nearest_examples"] = options.nearest;
   return draft;
 }
 

@@ -28,6 +28,9 @@ struct DraftOptions {
   std::optional<std::filesystem::path> schema;  // inferred if absent
   std::optional<std::filesystem::path> names;
   std::optional<std::filesystem::path> descriptions;
+  std::optional<std::filesystem::path> pool;  // with a sample, by default the rest of the table
+  std::optional<std::string> pool_split;
+  std::size_t nearest = 0;
   std::size_t examples = 0;
   std::optional<std::size_t> sample;
   std::uint64_t seed = 42;
@@ -45,6 +48,7 @@ struct SuiteDraft {
   std::string row_word;
   std::size_t rows = 0;
   std::size_t cases = 0;
+  std::size_t pool_rows = 0;
   std::vector<ColumnProfile> texts;
   std::string text_reason;
   std::optional<std::string> id_column;  // its label

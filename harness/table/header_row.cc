@@ -57,9 +57,13 @@ std::size_t first_full_row(std::span<const TableRow> rows) {
 
 std::size_t find_header(const std::vector<TableRow>& rows, const TableClues& clues) {
   const std::span<const TableRow> top = top_of(rows);
-  if (clues.is_complete || !clues.text_columns.empty() || !clues.label_columns.empty()) {
+  if (clues.is_complete || clues.is_unlabelled || !clues.text_columns.empty() ||
+      !clues.label_columns.empty()) {
     const auto best = std::ranges::max_element(top, {}, [&](const TableRow& row) {
-      return count_filled(row) > 1 || clues.is_complete ? count_named(row, clues) : 0;
+      // Otherwise a lone cell is a title.
+      const bool is_wide = count_filled(row) > 1 || clues.is_complete;
+      const std::size_t named = is_wide || clues.is_unlabelled ? count_named(row, clues) : 0;
+      return std::pair(named, is_wide && named > 0);
     });
     if (count_named(*best, clues) > 0) return static_cast<std::size_t>(best - top.begin());
   }

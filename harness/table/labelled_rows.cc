@@ -46,16 +46,6 @@ void erase_rows_without_text(SourceTable& table, const ColumnIndexes& texts, con
   });
 }
 
-std::string text_of(const SourceTable& table, const TableRow& row, const ColumnIndexes& columns) {
-  std::string text;
-  for (const std::size_t column : columns) {
-    if (is_blank(row.cell(column))) continue;
-    if (!text.empty()) text += "\n\n";
-    text += replace_all(trim(table.value(row, column)), "\r\n", "\n");
-  }
-  return text;
-}
-
 void check_distinct_ids(const SourceTable& table, const std::vector<LabelledRow>& rows, std::size_t column) {
   std::unordered_map<std::string_view, std::size_t> number_by_id;
   number_by_id.reserve(rows.size());
@@ -69,6 +59,16 @@ void check_distinct_ids(const SourceTable& table, const std::vector<LabelledRow>
 }
 
 }  // namespace
+
+std::string row_text(const SourceTable& table, const TableRow& row, const ColumnIndexes& columns) {
+  std::string text;
+  for (const std::size_t column : columns) {
+    if (is_blank(row.cell(column))) continue;
+    if (!text.empty()) text += "\n\n";
+    text += replace_all(trim(table.value(row, column)), "\r\n", "\n");
+  }
+  return text;
+}
 
 Json LabelledRows::expected(const LabelledRow& row) const {
   if (!row.answer.is_null()) return row.answer;
@@ -108,7 +108,7 @@ LabelledRows read_labelled_rows(SourceTable& table, const RowLayout& layout, con
     const std::string_view id = id_column ? trim(table.value(row, *id_column)) : "";
     LabelledRow labelled{.number = row.number,
                          .id = id.empty() ? std::to_string(result.rows.size() + 1) : std::string(id),
-                         .text = text_of(table, row, texts)};
+                         .text = row_text(table, row, texts)};
     reader->read(row, labelled);
     result.rows.push_back(std::move(labelled));
   }

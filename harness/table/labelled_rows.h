@@ -1,6 +1,7 @@
 // A table's rows as texts with labels that a schema allows.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -22,6 +23,10 @@ struct LabelledRow {
   std::vector<int> labels;  // for each field, an index into its values or kNoLabel
   Json answer;              // the whole object, where the table has one; the labels then only describe it
   bool is_whole = true;     // it could be a worked example
+
+  bool has_label() const {
+    return !answer.is_null() || std::ranges::any_of(labels, [](int label) { return label != kNoLabel; });
+  }
 };
 
 struct LabelledRows {
@@ -32,6 +37,9 @@ struct LabelledRows {
 
   Json expected(const LabelledRow& row) const;
 };
+
+// The cells of `columns` that hold anything, trimmed, with an empty line between them.
+std::string row_text(const SourceTable& table, const TableRow& row, const std::vector<std::size_t>& columns);
 
 // The headings that a table for `schema` has, to find its header by.
 std::vector<std::string> label_headings(const RowLayout& layout, const Json& schema);

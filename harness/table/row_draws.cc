@@ -7,6 +7,7 @@
 #include <set>
 #include <string>
 #include <tuple>
+#include <unordered_set>
 #include <utility>
 
 #include "harness/base/random.h"
@@ -19,11 +20,8 @@ using Indexes = std::vector<std::size_t>;
 // For each field, a number for each of its values.
 using Tally = std::vector<std::vector<std::size_t>>;
 
-// FNV-1a of the text seeds the generator.
 Random random_for(std::string_view text, std::uint64_t seed) {
-  std::uint64_t hash = 0xCBF29CE484222325U;
-  for (const char byte : text) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001B3U;
-  return Random(hash ^ Random(seed).next());
+  return Random(hash_bytes(text) ^ Random(seed).next());
 }
 
 // Each row draws its lot from its own text, and each copy of a text the next one.
@@ -128,6 +126,14 @@ void leave_out(LabelledRows& table, std::span<const Example> examples) {
   std::set<std::string> texts;
   for (const Example& example : examples) texts.insert(near_copy_key(example.context));
   std::erase_if(table.rows, [&](const LabelledRow& row) { return texts.contains(near_copy_key(row.text)); });
+}
+
+void keep_pool_rows(LabelledRows& table, std::span<const std::string_view> cases) {
+  std::unordered_set<std::string> keys;
+  for (const std::string_view text : cases) keys.insert(near_copy_key(text));
+  std::erase_if(table.rows, [&](const LabelledRow& row) {
+    return !row.has_label() || keys.contains(near_copy_key(row.text));
+  });
 }
 
 void keep_sample(LabelledRows& table, std::size_t count, std::uint64_t seed) {

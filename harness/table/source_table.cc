@@ -13,7 +13,8 @@
 namespace assay {
 
 std::string TableClues::way_to_name(std::string_view option) const {
-  return is_complete ? fmt::format(R"("table": {{"{}": ...}})", option) : fmt::format("--{}", option);
+  return is_complete ? fmt::format(R"("table": {{"{}": ...}})", option)
+                     : fmt::format("--{}{}", flag_prefix, option);
 }
 
 std::optional<std::size_t> SourceTable::find_column(std::string_view name) const {

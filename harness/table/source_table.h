@@ -26,9 +26,11 @@ struct TableClues {
   std::optional<std::string> id_column;
   // They come from a suite, and name all the label columns.
   bool is_complete = false;
+  std::string flag_prefix;  // as in --pool-split
 
   // For a message: the flag of `init`, or the key of a suite.
   std::string way_to_name(std::string_view option) const;
+  bool is_unlabelled = false;  // so it may have just one column
 };
 
 enum class TableForm : char { kDelimited, kWorkbook, kJsonLines, kJson, kParquet };

@@ -24,17 +24,11 @@ namespace {
 
 using bridge::bytes;
 using bridge::into;
+using bridge::numbers_in;
 using Matcher = std::unique_ptr<AssayMatcher, void (*)(AssayMatcher*)>;
 
 constexpr char kNoText = '\xFF';  // starts a word that no text matches
 constexpr std::size_t kMaskBits = 32;
-
-template <typename Number>
-std::vector<Number> numbers_in(const std::string& buffer) {
-  std::vector<Number> numbers(buffer.size() / sizeof(Number));
-  if (!numbers.empty()) std::memcpy(numbers.data(), buffer.data(), buffer.size());
-  return numbers;
-}
 
 std::string reason_in(std::string_view error) {
   // A fault in a pattern is drawn over several lines, and then named.

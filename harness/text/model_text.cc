@@ -263,9 +263,11 @@ Prompt ModelText::encode_prompt(std::span<const Turn> turns, std::string_view pr
   Renderer renderer(state_->chat_template, state_->variables, state_->tokenizer);
   const std::string rendered = renderer.whole(hidden);
 
-  // The context starts where a second rendering puts a mark in its place, or where the two part before that.
-  // That rendering has no media, so they part at the first placeholder at the latest.
-  hidden.back().content = stand_ins.mark() + "x";
+  // The case's own part starts where a second rendering puts a mark in its place, or where the two part
+  // before that. That rendering has no media, so they part at the first placeholder at the latest.
+  const auto first_own =
+      std::find_if(turns.begin(), turns.end() - 1, [](const Turn& turn) { return turn.is_own; });
+  hidden[static_cast<std::size_t>(first_own - turns.begin())].content = stand_ins.mark() + "x";
   std::string before = renderer.without_media(hidden);
   const std::size_t mark_at =
       std::min(before.find(stand_ins.mark() + "x"), before.find(stand_ins.mark() + "X"));

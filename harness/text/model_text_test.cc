@@ -30,10 +30,25 @@ TEST(Turns, AreSystemThenExamplesThenTheContext) {
   const Json schema = Json::parse(R"({"z":["é",1],"a":{}})");
   const std::vector<Example> examples = {{"Now!", Json::parse(R"({"z":true,"a":"é"})")}};
   EXPECT_THAT(build_turns("Answer.", schema, examples, "Later."),
-              ElementsAre(FieldsAre("system", "Answer.\n{\"z\": [\"é\", 1], \"a\": {}}", IsEmpty()),
-                          FieldsAre("user", "Now!", IsEmpty()),
-                          FieldsAre("assistant", "{\n  \"z\": true,\n  \"a\": \"é\"\n}", IsEmpty()),
-                          FieldsAre("user", "Later.", IsEmpty())));
+              ElementsAre(FieldsAre("system", "Answer.\n{\"z\": [\"é\", 1], \"a\": {}}", IsEmpty(), false),
+                          FieldsAre("user", "Now!", IsEmpty(), false),
+                          FieldsAre("assistant", "{\n  \"z\": true,\n  \"a\": \"é\"\n}", IsEmpty(), false),
+                          FieldsAre("user", "Later.", IsEmpty(), false)));
+}
+
+TEST(Prompt, TheCachedPrefixHoldsTheSuitesExamplesAndNoneOfTheCasesOwn) {
+  const TempFolder folder;
+  TinyTokenizer::byte_level().write_model(folder);
+  const std::vector<Example> fixed = {{"a", 1}};
+  const std::vector<Example> own = {{"b", 2}};
+  const Prompt prompt = ModelText(folder.path()).encode_prompt(build_turns("Do.", true, fixed, "c", own), "");
+  TokenIds expected = ids(kBos, kTurn, "system:Do.\ntrue", kEnd, kTurn, "user:a", kEnd, kTurn, "assistant:1",
+                          kEnd, kTurn, "user:");
+  EXPECT_EQ(prompt.prefix_length, expected.size());
+  for (const TokenId id :
+       ids("b", kEnd, kTurn, "assistant:2", kEnd, kTurn, "user:c", kEnd, kTurn, "assistant:"))
+    expected.push_back(id);
+  EXPECT_EQ(prompt.ids, expected);
 }
 
 TEST(Prompt, ATemplateThatWritesBosAndATokenizerThatWouldAddOneGiveExactlyOne) {

@@ -7,8 +7,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
+#include <vector>
 
 extern "C" {
 
@@ -99,6 +101,13 @@ inline AssaySink into(std::string& buffer) {
   return {&buffer, [](void* target, AssayBytes text) noexcept {
             static_cast<std::string*>(target)->append(view(text));
           }};
+}
+
+template <typename Number>
+std::vector<Number> numbers_in(const std::string& buffer) {
+  std::vector<Number> numbers(buffer.size() / sizeof(Number));
+  if (!numbers.empty()) std::memcpy(numbers.data(), buffer.data(), buffer.size());
+  return numbers;
 }
 
 }  // namespace assay::bridge

@@ -1,0 +1,59 @@
+// A suite's pool: labelled rows that are never cases. `words` learns from it, and the nearest examples are
+// its.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/base/observer.h"
+#include "harness/suite/suite.h"
+#include "harness/suite/table_options.h"
+
+namespace assay {
+
+struct PoolSource {
+  std::filesystem::path file;         // empty if the suite lists the rows itself
+  std::optional<TableOptions> table;  // absent if the file may hold cases as a suite writes them
+  std::vector<Example> listed;
+};
+
+struct PoolRow {
+  std::size_t number = 0;  // in its file, as messages count
+  Example example;
+};
+
+class PoolSearch;
+
+struct Pool {
+  std::string sha256;       // of the rows that are left
+  std::string file_sha256;  // empty for listed rows
+  std::size_t size = 0;
+  std::vector<PoolRow> rows;  // ascending by number
+  bool is_whole = false;      // otherwise they are only those that a run or a frozen suite showed
+  std::shared_ptr<const PoolSearch> search;  // with a whole pool, where the suite asks for nearest examples
+};
+
+// Whether its methods, or its prompts, could use one.
+bool wants_pool(const Suite& suite);
+
+// Reads the pool, without the near copies of any case: so it comes before the cases are narrowed. Does
+// nothing unless the suite wants a pool and names its source. Throws InputError for a bad or an empty one.
+void read_pool(Suite& suite, Observer& observer);
+
+// Indexes into the pool's rows, the nearest last: searched for in a whole pool, and otherwise the case's own.
+std::vector<std::size_t> nearest_rows(const Suite& suite, const Case& item);
+
+// Puts those into each case, for the record.
+void note_nearest_rows(Suite& suite);
+
+// The prompt's turns, without media: the examples, and after them the nearest rows.
+std::vector<Turn> turns_of(const Suite& suite, const Case& item);
+
+// The numbers of the case's own nearest rows.
+std::vector<std::size_t> nearest_numbers(const Suite& suite, const Case& item);
+
+}  // namespace assay
