@@ -114,10 +114,12 @@ TEST_F(DiffCommand, AnotherTemplateIsComparedByContentAndSaysSo) {
   EXPECT_THAT(diff({a, measure()}), exits(0, "the chat templates differ", "prompts are not the same"));
 }
 
-TEST_F(DiffCommand, RefusesAnotherInstructionUnderTheSameTemplate) {
+TEST_F(DiffCommand, RefusesAnEditedTextUnderTheSameTemplate) {
   const std::string a = measure();
-  change_suite(R"({"instruction": "Answer."})");
-  EXPECT_THAT(diff({a, measure()}), exits(2, "input_sha256 differs in 3 of 3"));
+  Json suite = small_suite();
+  suite["cases"][0]["context"] = "I was charged three times!";
+  here.write_json("suite.json", suite);
+  EXPECT_THAT(diff({a, measure()}), exits(2, "input_sha256 differs in 1 of 3"));
 }
 
 TEST_F(DiffCommand, CountsUnsharedCasesAndRefusesToCompareNothing) {

@@ -167,14 +167,15 @@ TEST_F(Tables, PairsShowTheirChangedTexts) {
                     HasSubstr(R"("topic": "shipping")"), HasSubstr("the source differs between runs")));
 }
 
-TEST_F(Tables, FinalsOfAnEditedSuiteAreFlaggedAndNotPaired) {
+TEST_F(Tables, FinalsOfAnEditedSuiteAreFlaggedAndPairedAsVariants) {
   final_run({"--label", "a"});
   Json suite = small_suite();
   suite["instruction"] = "Answer in JSON.";
   here.write_json("suite.json", suite);
   final_run({"--label", "b"});
-  EXPECT_THAT(written("TABLES.md"), AllOf(HasSubstr("the suite \"small\" differs"), HasSubstr("Not compared"),
-                                          Not(HasSubstr("the source differs"))));
+  EXPECT_THAT(written("TABLES.md"),
+              AllOf(HasSubstr("the suite \"small\" differs"), HasSubstr("differ in their instruction"),
+                    Not(HasSubstr("the source differs"))));
 }
 
 TEST_F(Tables, WhatAUserOrAModelWroteStaysText) {

@@ -129,17 +129,18 @@ TEST(Comparison, WithoutInputHashesCasesPairByWhatTheyAsk) {
   for (Row& row : b.rows) row.input_sha256.reset();
   const RunComparison result = both(a, b);
   EXPECT_TRUE(result.paired_by_content);
-  EXPECT_EQ(result.only_in_a, 2);
-  EXPECT_EQ(result.methods.at(0).counts.token_equal, 2);
+  EXPECT_EQ(result.only_in_a, 1);
+  EXPECT_EQ(result.prompt_differences, std::vector<std::string>{"schema"});
+  EXPECT_EQ(result.methods.at(0).counts.token_equal, 3);
 }
 
 TEST(Comparison, AnotherInstructionIsNamedWhereNoHashShowsIt) {
   auto a = run_answering({kRight});
   a.rows[0].input_sha256.reset();
   auto b = a;
-  EXPECT_THAT(both(a, b).notes, testing::Not(Contains(HasSubstr("differ in instruction"))));
+  EXPECT_THAT(both(a, b).notes, testing::Not(Contains(HasSubstr("differ in their instruction"))));
   b.suite.instruction = "Answer.";
-  EXPECT_THAT(both(a, b).notes, Contains(HasSubstr("differ in instruction")));
+  EXPECT_THAT(both(a, b).notes, Contains(HasSubstr("differ in their instruction")));
 }
 
 TEST(Comparison, ACorrectedLabelIsNotAChangedAnswer) {
