@@ -18,7 +18,7 @@ struct ResumeOptions {
   // stranger's, so nothing that it names is opened, run or contacted.
   std::optional<std::string> model;
   std::optional<RouteSpec> route;
-  std::vector<std::string> arguments;  // for the record
+  std::vector<std::string> arguments;          // for the record
   std::optional<std::filesystem::path> suite;  // for the pool, of which a run keeps only the hash
 };
 

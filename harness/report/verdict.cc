@@ -187,12 +187,11 @@ class Chooser {
     if (!result) return std::nullopt;
     const AccuracyGap gap = accuracy_gap(*result);
     const Figure& ratio = result->latency.figure;
+    const Figure inverse = mirrored(ratio, [](double x) { return 1 / x; });
     return Duel{.holder = holder,
                 .rival = rival,
                 .gap = holder < rival ? gap : gap.reversed(),
-                .times_as_fast = holder < rival ? mirrored(
-                                                      ratio, [](double x) { return 1 / x; })
-                                                : ratio,
+                .times_as_fast = holder < rival ? inverse : ratio,
                 .agrees = result->counts.correct_to_wrong + result->counts.wrong_to_correct == 0};
   }
 

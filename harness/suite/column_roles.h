@@ -9,8 +9,8 @@
 namespace assay {
 
 // Returns the schema of the fields that it finds. A column of answers in JSON is taken apart first.
-// `pool` may be null.
-Json infer_columns(SourceTable& table, SourceTable* pool, const DraftOptions& options, SuiteDraft& draft);
+// `pool_table` may be null.
+Json infer_columns(SourceTable& table, SourceTable* pool_table, const DraftOptions& given, SuiteDraft& draft);
 
 void fit_columns_to(const Json& schema, const SourceTable& table, const DraftOptions& options,
                     SuiteDraft& draft);

@@ -33,13 +33,13 @@ bool is_in_a_word(char c) {
 
 void add_word_grams(std::string_view text, Grams& grams) {
   std::uint64_t last = 0;
-  for (auto at = std::ranges::find_if(text, is_in_a_word); at != text.end();) {
-    const auto end = std::find_if_not(at, text.end(), is_in_a_word);
-    const std::string_view word(at, end);
+  while (!text.empty()) {
+    const std::string_view word(text.begin(), std::ranges::find_if_not(text, is_in_a_word));
+    text.remove_prefix(std::max<std::size_t>(word.size(), 1));
+    if (word.empty()) continue;
     grams.push_back(hash_bytes(word) | 1U);
     if (last != 0) grams.push_back(hash_bytes(word, hash_bytes(" ", last)) | 1U);
     last = hash_bytes(word);
-    at = std::find_if(end, text.end(), is_in_a_word);
   }
 }
 
