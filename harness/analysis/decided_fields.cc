@@ -22,9 +22,7 @@ std::vector<DecidedField> decided_fields(const Row& row, std::span<const Field> 
   if (!row.grade.schema_compliant) return decided;
   const Json answer = answer_of(row);
   for (std::size_t i = 0; i < fields.size(); ++i) {
-    const Json* value = &answer;
-    for (const std::string& key : fields[i].path)
-      value = value == nullptr ? nullptr : find_member(*value, key);
+    const Json* value = find_value(answer, fields[i]);
     if (value == nullptr) continue;
     decided[i].value.emplace(*value);
     const FieldScores* scores = find_scores(row, fields[i].name);

@@ -15,11 +15,6 @@ namespace assay {
 struct Credit {
   LeafCounts leaves;
   LeafCounts labels;  // of the set of labels, those that are true
-
-  void operator+=(const Credit& more) {
-    leaves += more.leaves;
-    labels += more.labels;
-  }
 };
 
 // `answer` is null if there is none. Adds to any `details`.

@@ -13,8 +13,8 @@
 #include "harness/measure/answers_file.h"
 #include "harness/provenance/sha256.h"
 #include "harness/render/grid.h"
-#include "harness/suite/column_pool.h"
 #include "harness/suite/suite_file.h"
+#include "harness/suite/unassigned_columns.h"
 #include "harness/table/cells.h"
 #include "harness/table/file_kinds.h"
 #include "harness/table/header_row.h"
@@ -57,12 +57,12 @@ void require_uncut_lines(const SourceTable& table, bool names_the_text) {
 // The suite's own columns, if the input has them, so that a title and a body are joined as they were
 // measured.
 std::vector<std::size_t> find_texts(const SourceTable& table, const Suite& question, DraftOptions options) {
-  const auto is_there = [&](const std::string& name) { return !as_integer(name) && table.find_column(name); };
+  const auto is_there = [&](const std::string& name) { return table.has_heading(name); };
   if (options.text_columns.empty() && std::ranges::all_of(question.text_columns, is_there))
     options.text_columns = question.text_columns;
   if (options.text_columns.empty() && table.header.cells.size() == 1) options.text_columns = {"1"};
   SuiteDraft draft;
-  ColumnPool(table, options).take_texts(options, draft);
+  UnassignedColumns(table, options).take_texts(options, draft);
   if (draft.texts.size() < question.text_columns.size() && options.text_columns.empty()) {
     throw InputError("{}: the suite's text is {} joined; name the input's with --text", table.origin,
                      counted(question.text_columns.size(), "column"));
@@ -74,8 +74,7 @@ std::vector<std::size_t> find_texts(const SourceTable& table, const Suite& quest
 
 // Those with a heading or a value.
 std::vector<std::size_t> used_columns(const SourceTable& table) {
-  std::size_t width = table.header.cells.size();
-  for (const TableRow& row : table.rows) width = std::max(width, row.cells.size());
+  const std::size_t width = table.width();
   std::vector<std::size_t> columns;
   for (std::size_t column = 0; column < width; ++column) {
     const auto is_filled = [&](const TableRow& row) { return !row.cell(column).empty(); };

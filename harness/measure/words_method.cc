@@ -12,21 +12,19 @@
 #include "harness/base/stopwatch.h"
 #include "harness/base/strings.h"
 #include "harness/suite/pool.h"
+#include "harness/table/labelled_rows.h"
 #include "harness/text/schema_shape.h"
 #include "harness/words/classifier.h"
 
 namespace assay {
 namespace {
 
-// The index among the field's values of what `answer` has for it, or -1.
+// The index among the field's values of what `answer` has for it, or kNoLabel.
 int label_in(const Json& answer, const Field& field) {
-  const Json* value = &answer;
-  for (const std::string& key : field.path) value = value == nullptr ? nullptr : find_member(*value, key);
-  if (value == nullptr) return -1;
-  const auto found = std::ranges::find_if(field.values, [&](const Json& each) {
-    return each.is_object() ? value->is_object() : same_value(each, *value);
-  });
-  return found == field.values.end() ? -1 : static_cast<int>(found - field.values.begin());
+  const Json* value = find_value(answer, field);
+  if (value == nullptr) return kNoLabel;
+  // Among a field's values, {} stands for any object.
+  return find_label(field, value->is_object() ? Json::object() : *value);
 }
 
 std::vector<Lesson> lessons_from(const Suite& suite, const std::vector<Field>& fields) {

@@ -14,7 +14,7 @@ namespace assay {
 // The value as JSON, cut if it is long; "nothing" without one.
 std::string leaf_value_text(const std::optional<Json>& value);
 
-// A line for each of the first few, as in `/total: 4.5, not 5`, after `lead`. Safe for a terminal.
+// A line for each of the first few, as in `/total: 4.5, expected 5`, after `lead`. Safe for a terminal.
 std::string differences_text(const std::vector<LeafDifference>& differences, std::string_view lead);
 
 // The paths that lose most, if there are over `most`, still in their order.

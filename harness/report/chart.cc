@@ -93,11 +93,9 @@ int strip_height(std::size_t dots) {
   return dots > 10 ? 24 : 9;
 }
 
-// Keeps labels apart, and off the markers, at the narrowest width that a plot is read at.
+// Keeps labels apart at the narrowest width that a plot is read at.
 class LabelPlacer {
  public:
-  void avoid(Spot marker) { markers_.push_back(marker); }
-
   void place(Chart& chart, Spot at, const PlotSeries& series) {
     const std::string text = abbreviate(series.label, kLongestLabel);
     const double width = static_cast<double>(count_characters(text) + 2) * kCharacterWidth;
@@ -132,17 +130,12 @@ class LabelPlacer {
   };
 
   bool is_free(const Box& box) const {
-    const auto is_under = [&](Spot marker) {
-      return box.left < marker.x && marker.x < box.right && std::abs(box.y - marker.y) < kLineHeight - 4;
-    };
-    return std::ranges::none_of(markers_, is_under) && std::ranges::none_of(taken_, [&](const Box& other) {
-             return box.left < other.right && other.left < box.right &&
-                    std::abs(box.y - other.y) < kLineHeight - 1;
-           });
+    return std::ranges::none_of(taken_, [&](const Box& other) {
+      return box.left < other.right && other.left < box.right && std::abs(box.y - other.y) < kLineHeight - 1;
+    });
   }
 
   std::vector<Box> taken_;
-  std::vector<Spot> markers_;
 };
 
 }  // namespace
@@ -236,17 +229,12 @@ Chart xy_chart(Chart words, const Axis& x, const Axis& y, const std::vector<Plot
   };
   LabelPlacer labels;
   for (const PlotSeries& item : series) {
-    for (const PlotPoint point : item.markers) labels.avoid(spot(point));
-  }
-  for (const PlotSeries& item : series) {
     Pen pen;
     for (const PlotPoint point : item.dots) pen.dot(spot(point));
     pen.finish(chart, dots_style(item.dots.size(), item.colour));
     for (const PlotPoint point : item.line) pen.draw(spot(point));
     pen.finish(chart, item.colour.empty() ? "guide" : "line " + item.colour);
-    for (const PlotPoint point : item.markers) pen.dot(spot(point));
-    pen.finish(chart, "marker " + item.colour);
-    for (const std::vector<PlotPoint>* points : {&item.markers, &item.line, &item.dots}) {
+    for (const std::vector<PlotPoint>* points : {&item.line, &item.dots}) {
       if (points->empty() || item.label.empty()) continue;
       Spot anchor = spot(points->back());
       // Above a cloud's last third, so that the label hides none of its dots.

@@ -69,13 +69,12 @@ struct PlotPoint {
   double y = 0;
 };
 
-// The label stands at the last marker, or else at the end of the line, or else at the last dot.
+// The label stands at the end of the line, or else at the last dot.
 struct PlotSeries {
   std::string label;
   std::string colour;  // without one, the line is a dashed guide
   std::vector<PlotPoint> dots;
   std::vector<PlotPoint> line;
-  std::vector<PlotPoint> markers;
 };
 
 Chart xy_chart(Chart words, const Axis& x, const Axis& y, const std::vector<PlotSeries>& series);

@@ -12,8 +12,8 @@
 #include "harness/base/shell_word.h"
 #include "harness/base/strings.h"
 #include "harness/suite/class_names.h"
-#include "harness/suite/column_pool.h"
 #include "harness/suite/pool_draft.h"
+#include "harness/suite/unassigned_columns.h"
 #include "harness/table/label_reader.h"
 #include "harness/table/nested_cells.h"
 #include "harness/text/schema_shape.h"
@@ -69,10 +69,10 @@ std::vector<std::size_t> take_answers_apart(SourceTable& table, DraftOptions& op
   return members;
 }
 
-void take_members(const SourceTable& table, const std::vector<std::size_t>& members, ColumnPool& pool,
-                  SuiteDraft& draft) {
+void take_members(const SourceTable& table, const std::vector<std::size_t>& members,
+                  UnassignedColumns& unassigned, SuiteDraft& draft) {
   for (const std::size_t index : members) {
-    const ColumnProfile& member = draft.fields.emplace_back(pool.take(index));
+    const ColumnProfile& member = draft.fields.emplace_back(unassigned.take(index));
     if (!member.doubt || member.distinct == 1) continue;
     throw InputError(
         R"({}: the answers are JSON objects, and "{}" is no label: {}. Give the answers' JSON Schema with )"
@@ -81,8 +81,8 @@ void take_members(const SourceTable& table, const std::vector<std::size_t>& memb
   }
 }
 
-void infer_fields(const SourceTable& table, ColumnPool& pool, SuiteDraft& draft) {
-  Columns& columns = pool.left();
+void infer_fields(const SourceTable& table, UnassignedColumns& unassigned, SuiteDraft& draft) {
+  Columns& columns = unassigned.left();
   for (ColumnProfile& column : columns) {
     if (table.class_names.contains(column.index) && !column.values.empty()) column.doubt.reset();
   }
@@ -103,7 +103,7 @@ void infer_fields(const SourceTable& table, ColumnPool& pool, SuiteDraft& draft)
       std::ranges::find(columns, column.index, &ColumnProfile::index)->doubt =
           "it names the classes of another";
     } else if (!column.doubt || std::ranges::any_of(all, names_it)) {
-      draft.fields.push_back(pool.take(column.index));
+      draft.fields.push_back(unassigned.take(column.index));
     }
   }
   if (!draft.fields.empty()) return;
@@ -209,11 +209,11 @@ Json schema_of(const SourceTable& table, SuiteDraft& draft) {
           {"additionalProperties", false}};
 }
 
-void ignore_the_rest(ColumnPool& pool, std::string_view reason, SuiteDraft& draft) {
-  for (ColumnProfile& column : pool.left()) {
+void ignore_the_rest(UnassignedColumns& unassigned, std::string_view reason, SuiteDraft& draft) {
+  for (ColumnProfile& column : unassigned.left()) {
     if (!column.doubt) column.doubt = reason;
   }
-  draft.ignored = std::move(pool.left());
+  draft.ignored = std::move(unassigned.left());
 }
 
 std::optional<std::size_t> named_answers(const SourceTable& table, const DraftOptions& options) {
@@ -230,36 +230,36 @@ Json infer_columns(SourceTable& table, SourceTable* pool_table, const DraftOptio
   DraftOptions options = given;
   if (options.fields.empty()) refuse_raw_exports(table);
   const std::vector<std::size_t> members = take_answers_apart(table, options);
-  ColumnPool pool(table, options);
+  UnassignedColumns unassigned(table, options);
   for (const std::string& name : options.fields) {
-    draft.fields.push_back(pool.take(table.column_named(name)));
+    draft.fields.push_back(unassigned.take(table.column_named(name)));
     if (table.find_column(name) == draft.fields.back().index) draft.fields.back().name = tidied(name);
   }
-  take_members(table, members, pool, draft);
-  pool.take_ids(options, draft);
-  pool.take_texts(options, draft);
-  if (draft.fields.empty()) infer_fields(table, pool, draft);
+  take_members(table, members, unassigned, draft);
+  unassigned.take_ids(options, draft);
+  unassigned.take_texts(options, draft);
+  if (draft.fields.empty()) infer_fields(table, unassigned, draft);
   for (const ColumnProfile& field : draft.fields) check_field(table, field);
   if (pool_table != nullptr) {
     DraftOptions again = given;
     take_answers_apart(*pool_table, again);
     for (ColumnProfile& field : draft.fields) add_pool_values(table, *pool_table, options, field);
   }
-  name_classes(table, pool_table, options.names, pool.left(), draft.fields);
+  name_classes(table, pool_table, options.names, unassigned.left(), draft.fields);
   refuse_odd_cells(table, draft.fields, options.keep_odd);
   name_fields(table, draft.fields);
   keep_labels_apart(draft.fields);
   // Their members are read.
-  std::erase_if(pool.left(), [&](const ColumnProfile& column) {
+  std::erase_if(unassigned.left(), [&](const ColumnProfile& column) {
     return !members.empty() && folded(table.header.cell(members.front())).starts_with(column.name + ".");
   });
-  ignore_the_rest(pool, "it is not among --fields", draft);
+  ignore_the_rest(unassigned, "it is not among --fields", draft);
   return schema_of(table, draft);
 }
 
 void fit_columns_to(const Json& schema, const SourceTable& table, const DraftOptions& options,
                     SuiteDraft& draft) {
-  ColumnPool pool(table, options);
+  UnassignedColumns unassigned(table, options);
   const std::vector<std::string> names = SchemaShape(schema).property_names();
   std::optional<std::size_t> column = named_answers(table, options);
   if (!column) column = find_answer_column(table, schema);
@@ -275,7 +275,7 @@ void fit_columns_to(const Json& schema, const SourceTable& table, const DraftOpt
     }
   }
   if (column) {
-    draft.answers.push_back(pool.take(*column));
+    draft.answers.push_back(unassigned.take(*column));
     if (names.size() == 1 && !first_object_in(table, *column)) {
       draft.layout.columns.push_back({table.name_for(*column), names});
     } else {
@@ -283,12 +283,12 @@ void fit_columns_to(const Json& schema, const SourceTable& table, const DraftOpt
     }
   }
   for (const std::string& name : names) {
-    if (!column && is_heading(name)) draft.answers.push_back(pool.take(table.require_column(name)));
+    if (!column && is_heading(name)) draft.answers.push_back(unassigned.take(table.require_column(name)));
   }
-  pool.take_ids(options, draft);
-  pool.take_texts(options, draft);
-  for (ColumnProfile& other : pool.left()) other.doubt.reset();
-  ignore_the_rest(pool, "the schema has no such property", draft);
+  unassigned.take_ids(options, draft);
+  unassigned.take_texts(options, draft);
+  for (ColumnProfile& other : unassigned.left()) other.doubt.reset();
+  ignore_the_rest(unassigned, "the schema has no such property", draft);
 }
 
 }  // namespace assay

@@ -42,8 +42,7 @@ void refuse_missing_header(const SourceTable& table, const std::vector<ColumnPro
   if (like_labels * 2 <= of_labels && std::ranges::none_of(columns, heading_is_a_text)) return;
   throw InputError(
       "{} looks like a case, so the file seems to have no headings; give --no-header, and name columns by "
-      "number "
-      "from 1. If it does hold the headings, name one with --text",
+      "number from 1. If it does hold the headings, name one with --text",
       table.place(table.header.number));
 }
 

@@ -65,12 +65,13 @@ std::size_t token_limit(const LabelledRows& rows, const Json& schema, bool has_g
         field.values, {}, [](const Json& value) { return dump_compact(value).size(); });
   }
   std::size_t most = dump_indented(longest).size();
-  const SchemaShape shape(schema);
-  for (const LabelledRow& row : rows.rows) {
-    if (!has_given_schema) break;
-    Json answer = row.answer;
-    shape.fill_omitted(answer);
-    most = std::max(most, dump_indented(answer).size());
+  if (has_given_schema) {
+    const SchemaShape shape(schema);
+    for (const LabelledRow& row : rows.rows) {
+      Json answer = row.answer;
+      shape.fill_omitted(answer);
+      most = std::max(most, dump_indented(answer).size());
+    }
   }
   return std::min(most + kSpare, static_cast<std::size_t>(kMaxNewTokens));
 }

@@ -48,11 +48,8 @@ class AnswerReader final : public LabelReader {
     shape_.fill_omitted(filled);
     for (const Field& field : fields_) {
       const Json* value = find_member(filled, field.name);
-      const auto found = std::ranges::find_if(
-          field.values, [&](const Json& each) { return value != nullptr && same_value(each, *value); });
-      labelled.labels.push_back(found == field.values.end() ? kNoLabel
-                                                            : static_cast<int>(found - field.values.begin()));
-      labelled.is_whole = labelled.is_whole && found != field.values.end();
+      labelled.labels.push_back(value == nullptr ? kNoLabel : find_label(field, *value));
+      labelled.is_whole = labelled.is_whole && labelled.labels.back() != kNoLabel;
     }
   }
 

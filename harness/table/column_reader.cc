@@ -149,9 +149,7 @@ class ColumnReader final : public LabelReader {
     std::vector<Json>& values = fields_[field].values;
     if (value == nullptr) return kNoLabel;
     if (is_open(field) && values.empty() && !value->is_null()) values.push_back(*value);
-    const auto found =
-        std::ranges::find_if(values, [&](const Json& each) { return same_value(each, *value); });
-    return found == values.end() ? kNoLabel : static_cast<int>(found - values.begin());
+    return find_label(fields_[field], *value);
   }
 
   bool offers_null(const LabelColumn& column) const {

@@ -60,6 +60,12 @@ void check_distinct_ids(const SourceTable& table, const std::vector<LabelledRow>
 
 }  // namespace
 
+int find_label(const Field& field, const Json& value) {
+  const auto found =
+      std::ranges::find_if(field.values, [&](const Json& each) { return same_value(each, value); });
+  return found == field.values.end() ? kNoLabel : static_cast<int>(found - field.values.begin());
+}
+
 std::string row_text(const SourceTable& table, const TableRow& row, const ColumnIndexes& columns) {
   std::string text;
   for (const std::size_t column : columns) {

@@ -16,6 +16,9 @@ namespace assay {
 
 inline constexpr int kNoLabel = -1;
 
+// The index of `value` among those of the field, or kNoLabel.
+int find_label(const Field& field, const Json& value);
+
 struct LabelledRow {
   std::size_t number = 0;  // in the spreadsheet or the file
   std::string id;          // from the id column, or else the row's place in the table, from 1

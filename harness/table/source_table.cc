@@ -53,6 +53,14 @@ std::size_t SourceTable::column_named(std::string_view name) const {
   throw InputError("{}: there is no column {}, since the table has {}", origin, number, header.cells.size());
 }
 
+bool SourceTable::has_heading(std::string_view name) const { return !as_integer(name) && find_column(name); }
+
+std::size_t SourceTable::width() const {
+  std::size_t most = header.cells.size();
+  for (const TableRow& row : rows) most = std::max(most, row.cells.size());
+  return most;
+}
+
 std::string SourceTable::name_for(std::size_t column) const {
   const std::string heading = tidied(header.cell(column));
   if (heading.empty() || std::ranges::count(header.cells, heading, tidied) > 1)

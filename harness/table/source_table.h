@@ -26,11 +26,11 @@ struct TableClues {
   std::optional<std::string> id_column;
   // They come from a suite, and name all the label columns.
   bool is_complete = false;
-  std::string flag_prefix;  // as in --pool-split
+  std::string flag_prefix;     // as in --pool-split
+  bool is_unlabelled = false;  // so it may have just one column
 
   // For a message: the flag of `init`, or the key of a suite.
   std::string way_to_name(std::string_view option) const;
-  bool is_unlabelled = false;  // so it may have just one column
 };
 
 enum class TableForm : char { kDelimited, kWorkbook, kJsonLines, kJson, kParquet };
@@ -60,6 +60,10 @@ struct SourceTable {
   std::size_t require_column(std::string_view name) const;
   // As a user names one: by its exact heading, by one like it, or by its number from 1.
   std::size_t column_named(std::string_view name) const;
+  // Whether `name` is a heading; a number may be a place.
+  bool has_heading(std::string_view name) const;
+  // That of the widest row, or of the header.
+  std::size_t width() const;
   // A name for which column_named gives it.
   std::string name_for(std::size_t column) const;
 

@@ -179,6 +179,12 @@ class FieldLister {
 
 }  // namespace
 
+const Json* find_value(const Json& answer, const Field& field) {
+  const Json* value = &answer;
+  for (const std::string& key : field.path) value = value == nullptr ? nullptr : find_member(*value, key);
+  return value;
+}
+
 std::vector<Field> scorable_fields(const Json& schema) {
   return FieldLister(*InNewestDraft(schema), true).list();
 }

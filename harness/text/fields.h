@@ -17,6 +17,9 @@ struct Field {
   std::vector<std::string> path = {name};  // the keys that lead to it, its own the last
 };
 
+// What `answer` has for the field; null if it has nothing there.
+const Json* find_value(const Json& answer, const Field& field);
+
 // The fields of a valid schema, in its order. Any choice of one value for each satisfies the schema.
 // Throws an InputError with the word "unsupported" and the JSON path if the schema allows no such list.
 std::vector<Field> scorable_fields(const Json& schema);

@@ -10,9 +10,9 @@
 namespace assay {
 
 // Holds those with a heading or a value. The table must outlive it.
-class ColumnPool {
+class UnassignedColumns {
  public:
-  ColumnPool(const SourceTable& table, const DraftOptions& options);
+  UnassignedColumns(const SourceTable& table, const DraftOptions& options);
 
   // Those that have no role yet.
   std::vector<ColumnProfile>& left() { return columns_; }

@@ -1,4 +1,4 @@
-#include "harness/suite/column_pool.h"
+#include "harness/suite/unassigned_columns.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -37,16 +37,13 @@ std::vector<std::size_t> named_texts(const SourceTable& table, const std::vector
 
 }  // namespace
 
-ColumnPool::ColumnPool(const SourceTable& table, const DraftOptions& options) : table_(&table) {
+UnassignedColumns::UnassignedColumns(const SourceTable& table, const DraftOptions& options) : table_(&table) {
   const auto is_among = [&](const std::vector<std::string>& names, std::size_t index) {
     return std::ranges::any_of(names,
                                [&](const std::string& name) { return table.column_named(name) == index; });
   };
-  std::size_t width = table.header.cells.size();
-  for (const TableRow& row : table.rows) width = std::max(width, row.cells.size());
-  const auto is_heading = [&](const std::string& name) {
-    return !as_integer(name) && table.find_column(name);
-  };
+  const std::size_t width = table.width();
+  const auto is_heading = [&](const std::string& name) { return table.has_heading(name); };
   for (std::size_t index = 0; index < width; ++index) {
     const Lists lists = is_among(options.multi_label, index) ? Lists::kAlways
                         : is_among(options.keep_odd, index)  ? Lists::kOnlyInBrackets
@@ -60,7 +57,7 @@ ColumnPool::ColumnPool(const SourceTable& table, const DraftOptions& options) : 
     refuse_missing_header(table, columns_);
 }
 
-ColumnProfile ColumnPool::take(std::size_t index) {
+ColumnProfile UnassignedColumns::take(std::size_t index) {
   const auto found = std::ranges::find(columns_, index, &ColumnProfile::index);
   if (found == columns_.end()) {
     throw InputError(R"({}: the column "{}" can be only one of the text, the id and a field)", table_->origin,
@@ -71,7 +68,7 @@ ColumnProfile ColumnPool::take(std::size_t index) {
   return column;
 }
 
-void ColumnPool::take_ids(const DraftOptions& options, SuiteDraft& draft) {
+void UnassignedColumns::take_ids(const DraftOptions& options, SuiteDraft& draft) {
   draft.layout.has_ids = options.has_ids;
   draft.layout.id_column = options.id_column;
   const std::optional<std::size_t> index = find_id_column(*table_, draft.layout);
@@ -86,7 +83,7 @@ void ColumnPool::take_ids(const DraftOptions& options, SuiteDraft& draft) {
   }
 }
 
-void ColumnPool::take_texts(const DraftOptions& options, SuiteDraft& draft) {
+void UnassignedColumns::take_texts(const DraftOptions& options, SuiteDraft& draft) {
   draft.text_reason = "named by --text";
   const std::vector<std::size_t> chosen =
       options.text_columns.empty() ? choose_texts(draft) : named_texts(*table_, options.text_columns);
@@ -97,7 +94,7 @@ void ColumnPool::take_texts(const DraftOptions& options, SuiteDraft& draft) {
   refuse_cut_texts(*table_, std::ranges::max(chosen));
 }
 
-std::vector<std::size_t> ColumnPool::choose_texts(SuiteDraft& draft) const {
+std::vector<std::size_t> UnassignedColumns::choose_texts(SuiteDraft& draft) const {
   // Alpaca's `text`, if there is one, ends with the answer.
   if (table_->find_column("instruction") && table_->find_column("output")) {
     draft.text_reason = "by their headings";
