@@ -46,8 +46,9 @@ assay_library(assay_runner_plain
             media/media_config.cc media/placeholders.cc media/sampling.cc
             methods/frontier.cc methods/token_tree.cc
             models/architecture.cc models/config.cc models/cpu_rows.cc models/gemma3.cc models/gemma4.cc
-            models/layer_types.cc models/lfm2.cc models/llama.cc models/pass.cc models/qwen3.cc
-            models/safetensors.cc)
+            models/granite.cc models/layer_types.cc models/lfm2.cc models/llama.cc models/mistral.cc
+            models/pass.cc models/phi3.cc models/qwen2.cc models/qwen3.cc models/safetensors.cc
+            models/smollm3.cc)
 target_link_libraries(assay_runner_plain PUBLIC assay_protocol assay_kernels)
 
 add_library(assay_runner STATIC devices.cc runner.cc kernels/operators.cc
@@ -69,6 +70,9 @@ if(ASSAY_TESTS)
   file(GLOB_RECURSE tests CONFIGURE_DEPENDS *_test.cc)
   if(tests)
     assay_test(runner SOURCES ${tests} LINK assay_aten assay_runner)
+    set_source_files_properties(main_test.cc PROPERTIES COMPILE_DEFINITIONS
+                                "ASSAY_LIBTORCH=\"$<TARGET_FILE:assay-libtorch>\"")
+    add_dependencies(runner_test assay-libtorch)
   endif()
 
   file(GLOB_RECURSE benches CONFIGURE_DEPENDS *_bench.cc)

@@ -51,7 +51,10 @@ INSTANTIATE_TEST_SUITE_P(
     All, AgainstTransformers,
     Combine(Values("llama", "llama_hub", "llama_linear", "lfm2", "lfm2_hub", "lfm2_biased", "qwen3",
                    "qwen3_hub", "qwen3_sliding", "qwen3_sliding_hub", "gemma3", "gemma3_hub", "gemma3_wide",
-                   "gemma3_vision", "gemma3_vision_hub", "gemma4", "gemma4_variant", "gemma4_variant_hub"),
+                   "gemma3_vision", "gemma3_vision_hub", "gemma4", "gemma4_variant", "gemma4_variant_hub",
+                   "qwen2", "qwen2_hub", "qwen2_sliding_hub", "mistral", "mistral_hub", "mistral_sliding_hub",
+                   "smollm3", "smollm3_hub", "smollm3_sliding_hub", "phi3", "phi3_hub", "phi3_longrope",
+                   "phi3_longrope_hub", "phi3_su_hub", "granite", "granite_hub"),
             Values("eager", "sdpa"), Values("tuned", "reference")),
     kJoinedName);
 
@@ -74,7 +77,8 @@ TEST_P(HalfPrecision, ScoresStayWithinTheTypesToleranceOfFloat32) {
 }
 
 INSTANTIATE_TEST_SUITE_P(All, HalfPrecision,
-                         Combine(Values("llama", "lfm2", "qwen3", "gemma3", "gemma4", "gemma4_variant"),
+                         Combine(Values("llama", "lfm2", "qwen3", "gemma3", "gemma4", "gemma4_variant",
+                                        "qwen2", "mistral", "smollm3", "phi3", "phi3_longrope", "granite"),
                                  Values("bfloat16", "float16"), Values("tuned", "reference")),
                          kJoinedName);
 
@@ -94,7 +98,9 @@ TEST_P(Int8, TheKernelsAgreeWithAtenOnTheRoundedWeights) {
   EXPECT_EQ(tuned.reply.details.at("weight_storage"), "int8");
 }
 
-INSTANTIATE_TEST_SUITE_P(All, Int8, Values("llama", "lfm2", "qwen3", "gemma3", "gemma4", "gemma4_variant"),
+INSTANTIATE_TEST_SUITE_P(All, Int8,
+                         Values("llama", "lfm2", "qwen3", "gemma3", "gemma4", "gemma4_variant", "qwen2",
+                                "mistral", "smollm3", "phi3", "phi3_longrope", "granite"),
                          [](const auto& each) { return each.param; });
 
 class KnownFault : public testing::TestWithParam<std::tuple<std::string, std::string>> {
@@ -148,14 +154,16 @@ TEST_P(KnownFault, OptionThatStartsAnotherIsScoredToItsOwnEnd) {
 
 INSTANTIATE_TEST_SUITE_P(All, KnownFault,
                          Combine(Values("llama", "lfm2", "qwen3", "qwen3_sliding", "gemma3", "gemma4",
-                                        "gemma4_variant"),
+                                        "gemma4_variant", "qwen2", "mistral", "smollm3", "phi3",
+                                        "phi3_longrope", "granite"),
                                  Values("constrained", "forked")),
                          [](const auto& parameters) {
                            return std::get<0>(parameters.param) + "_" + std::get<1>(parameters.param);
                          });
 
 TEST(Fixtures, EveryQuarterOfThePromptChangesTheTokens) {
-  for (const char* name : {"llama", "lfm2", "qwen3", "qwen3_sliding", "gemma3"}) {
+  for (const char* name : {"llama", "lfm2", "qwen3", "qwen3_sliding", "gemma3", "qwen2", "mistral", "smollm3",
+                           "phi3_longrope", "granite"}) {
     const Fixture fixture(name);
     Loaded model(fixture);
     const ExpectedCase& expected = fixture.with_prompt_of(256);
@@ -169,8 +177,14 @@ TEST(Fixtures, EveryQuarterOfThePromptChangesTheTokens) {
 }
 
 TEST(Fixtures, WindowThatIsOffByOneOrAbsentChangesTheScores) {
-  for (const auto& [name, window] :
-       {std::pair{"qwen3_sliding", 6}, {"gemma3", 5}, {"gemma3_wide", 512}, {"gemma4_variant", 5}}) {
+  for (const auto& [name, window] : {std::pair{"qwen3_sliding", 6},
+                                     {"gemma3", 5},
+                                     {"gemma3_wide", 512},
+                                     {"gemma4_variant", 5},
+                                     {"qwen2_sliding_hub", 6},
+                                     {"mistral_sliding_hub", 6},
+                                     {"smollm3_sliding_hub", 6},
+                                     {"phi3", 7}}) {
     for (const int wrong : {window - 1, window + 1, 8192}) {
       Fixture fixture(name);
       fixture.change_config(fmt::format(R"({{"sliding_window": {}}})", wrong));
@@ -182,10 +196,33 @@ TEST(Fixtures, WindowThatIsOffByOneOrAbsentChangesTheScores) {
   }
 }
 
+TEST(Fixtures, SettingThatIsIgnoredChangesTheScores) {
+  for (const auto& [name, patch] : {std::pair{"qwen2_hub", R"({"use_sliding_window": true})"},
+                                    {"smollm3", R"({"no_rope_layers": [1, 1, 1]})"},
+                                    {"smollm3", R"({"no_rope_layers": null})"},
+                                    {"smollm3_sliding_hub", R"({"no_rope_layer_interval": null})"},
+                                    {"phi3_hub", R"({"partial_rotary_factor": 0.75})"},
+                                    {"phi3_longrope", R"({"rope_parameters": {"short_factor": [1, 1, 1]}})"},
+                                    {"phi3_longrope", R"({"rope_parameters": {"factor": 1}})"},
+                                    {"phi3_su_hub", R"({"rope_scaling": {"attention_factor": null}})"},
+                                    {"granite", R"({"embedding_multiplier": null})"},
+                                    {"granite", R"({"attention_multiplier": null})"},
+                                    {"granite", R"({"residual_multiplier": null})"},
+                                    {"granite", R"({"logits_scaling": null})"}}) {
+    Fixture fixture(name);
+    fixture.change_config(patch);
+    const ExpectedCase& expected = fixture.cases().back();
+    EXPECT_THAT(Loaded(fixture).score("constrained", {expected.prompt}, fixture.candidates()),
+                testing::Not(near(expected.scores)))
+        << name << " with " << patch;
+  }
+}
+
 // The siblings put more rows between a candidate and the prompt than a window or a kernel's tile of keys
 // holds.
 TEST(Window, RowsOfOtherBranchesDoNotPushThePromptOutOfIt) {
-  for (const char* name : {"qwen3_sliding", "gemma3", "gemma3_wide", "gemma4_variant"}) {
+  for (const char* name :
+       {"qwen3_sliding", "gemma3", "gemma3_wide", "gemma4_variant", "mistral_sliding_hub", "phi3"}) {
     const Fixture fixture(name);
     std::vector<Candidate> candidates = fixture.candidates();
     for (TokenId token = 0; token < 300; ++token) candidates.push_back({{3, token, 4, 5, 6, 7, 8}, {9}});
@@ -236,6 +273,15 @@ TEST(Context, LongerInputIsRefusedWithBothLengths) {
   EXPECT_THAT(model.score("forked", {TokenIds(24, 5)}, {{{1}, {2}}}), testing::SizeIs(1));
   EXPECT_THAT([&] { model.score("forked", {TokenIds(25, 5)}, {{{1}, {2}}}); },
               throws<InputError>("27 tokens", "holds 26"));
+}
+
+TEST(Context, EndsWhereLongropeWouldChangeItsFactors) {
+  const Fixture fixture("phi3_longrope");
+  Loaded model(fixture);
+  EXPECT_EQ(model.reply.context_length, 320);
+  const ExpectedCase& expected = fixture.with_prompt_of(308);
+  EXPECT_EQ(model.generate({expected.prompt}, 100).tokens, expected.tokens);
+  EXPECT_THAT([&] { model.generate({TokenIds(321, 5)}); }, throws<InputError>("321 tokens", "holds 320"));
 }
 
 TEST(Request, MalformedOneIsRefusedAndTheRunnerGoesOn) {
@@ -315,6 +361,8 @@ TEST(Weights, MissingTensorIsNamed) {
 }
 
 TEST(Weights, MisshapenTensorIsNamedWithBothShapes) {
+  expect_refusal("phi3", R"({"num_key_value_heads": 3})", "qkv_proj.weight",
+                 "[80, 48], but config.json calls for [96, 48]");
   expect_refusal("llama", R"({"intermediate_size": 97})", "gate_proj.weight",
                  "[96, 48], but config.json calls for [97, 48]");
 }

@@ -49,16 +49,26 @@ at::Tensor gated_gelu(const at::Tensor& gate_and_up) {
   return at::gelu(halves[0], "tanh").mul_(halves[1]);
 }
 
-Rotation make_rotation(const at::Tensor& positions, const at::Tensor& frequencies, at::ScalarType dtype) {
+Rotation make_rotation(const at::Tensor& positions, const at::Tensor& frequencies, double amplitude,
+                       at::ScalarType dtype) {
   const at::Tensor angles = positions.to(at::kFloat).view({-1, 1, 1}).mul(frequencies);
   const at::Tensor cosine = angles.cos();
   const at::Tensor sine = angles.sin();
+  if (amplitude != 1) {
+    cosine.mul_(amplitude);
+    sine.mul_(amplitude);
+  }
   return {at::cat({cosine, cosine}, -1).to(dtype), at::cat({sine.neg(), sine}, -1).to(dtype)};
 }
 
 at::Tensor rotate(const at::Tensor& heads, const Rotation& rotation) {
-  const std::vector<at::Tensor> halves = heads.chunk(2, -1);
-  return at::cat({halves[1], halves[0]}, -1).mul_(rotation.signed_sine).addcmul_(heads, rotation.cosine);
+  const auto turned = [&](const at::Tensor& part) -> at::Tensor {
+    const std::vector<at::Tensor> halves = part.chunk(2, -1);
+    return at::cat({halves[1], halves[0]}, -1).mul_(rotation.signed_sine).addcmul_(part, rotation.cosine);
+  };
+  const std::int64_t width = rotation.cosine.size(-1);
+  if (width == heads.size(-1)) return turned(heads);
+  return at::cat({turned(heads.slice(-1, 0, width)), heads.slice(-1, width)}, -1);
 }
 
 at::Tensor attend(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,

@@ -36,16 +36,17 @@ at::Tensor gated_silu(const at::Tensor& gate_and_up);
 // The same with GELU, in its tanh approximation.
 at::Tensor gated_gelu(const at::Tensor& gate_and_up);
 
-// Rotary positions for some rows, each [rows, 1, head width].
+// Rotary positions for some rows, each [rows, 1, rotated width].
 struct Rotation {
   at::Tensor cosine;
   at::Tensor signed_sine;  // negated in its first half
 };
 
-// `frequencies` is float32, [head width / 2].
-Rotation make_rotation(const at::Tensor& positions, const at::Tensor& frequencies, at::ScalarType dtype);
+// `frequencies` is float32, [rotated width / 2].
+Rotation make_rotation(const at::Tensor& positions, const at::Tensor& frequencies, double amplitude,
+                       at::ScalarType dtype);
 
-// `heads` is [batch, rows, heads, width].
+// `heads` is [batch, rows, heads, width]. What lies past the rotated width stays as it is.
 at::Tensor rotate(const at::Tensor& heads, const Rotation& rotation);
 
 // All are [batch, heads, rows or keys, width]. `mask` is added to the scores, and may be undefined.

@@ -65,7 +65,8 @@ class GrammarMethod : public testing::Test {
 
 TEST_F(GrammarMethod, EveryFinishedAnswerIsValidAndOnlyAFreeStringFailsToFinish) {
   const std::vector<Grammar> cases = grammar_cases();
-  for (const char* name : {"llama", "lfm2", "qwen3_sliding", "gemma3", "gemma4"}) {
+  for (const char* name : {"llama", "lfm2", "qwen3_sliding", "gemma3", "gemma4", "qwen2", "mistral",
+                           "smollm3", "phi3", "granite"}) {
     const Fixture fixture(name);
     load(fixture);
     const Tokenizer tokenizer(tokenizer_file);

@@ -232,7 +232,8 @@ TEST_P(Methods, PlantedFaultsFailTheDeviceChecks) {
 
 INSTANTIATE_TEST_SUITE_P(All, Methods,
                          testing::Values("llama", "lfm2", "qwen3", "qwen3_sliding", "gemma3", "gemma4",
-                                         "gemma4_variant"),
+                                         "gemma4_variant", "qwen2", "mistral", "smollm3", "phi3",
+                                         "phi3_longrope", "granite"),
                          [](const auto& parameters) { return parameters.param; });
 
 }  // namespace

@@ -24,7 +24,10 @@ struct RopeSpec {
   double theta = 0;
   double slowdown = 1;  // for every wave, unless there is a band
   std::optional<Llama3Band> band;
-  double turning_share = 1;  // of the waves, from the fastest; the others stand still
+  double turning_share = 1;           // of the waves, from the fastest; the others stand still
+  std::optional<std::int64_t> width;  // the start of each head that the waves cover, if not all of it
+  std::vector<float> wave_slowdowns;  // empty, or one for each wave
+  double amplitude = 1;
 };
 
 struct HeadShape {
@@ -47,7 +50,10 @@ struct AttentionSpec {
   std::string value;  // if empty, the values are the keys as they are before their norm and rotation
   std::string output;
   std::string query_norm, key_norm;  // both empty, or neither
-  bool bias = false;
+  bool bias = false;                 // of the query, the key and the value
+  bool output_bias = false;
+  bool is_fused = false;  // `query` holds the query, the key and the value, and the other two names are empty
+  bool rotates = true;
   bool norms_values = false;  // each head, with no weight
   // An earlier layer of the same type whose keys and values it reads. Then it has no key, value or key_norm.
   std::optional<std::size_t> keys_from;
@@ -65,7 +71,9 @@ enum class Activation : char { kSilu, kGeluTanh };
 enum class NormWeight : char { kModelType, kFloat32, kFloat32PlusOne };
 
 struct FeedForwardSpec {
-  std::string gate, up, down;
+  std::string gate;
+  std::string up;  // if empty, it is the second half of `gate`
+  std::string down;
   std::int64_t width = 0;
   bool bias = false;
 };
@@ -91,6 +99,8 @@ struct Architecture {
   NormWeight norm_weight = NormWeight::kModelType;
   double embedding_scale = 1;
   std::optional<double> score_scale;  // in place of 1 / sqrt(head width)
+  double residual_scale = 1;          // of what a mixer or a feed-forward block adds to the states
+  double logit_divisor = 1;
   Activation activation = Activation::kSilu;
   RopeSpec rope;
   std::optional<SlidingWindow> window;  // there if any layer slides

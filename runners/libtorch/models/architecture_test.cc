@@ -3,8 +3,10 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cstdint>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "harness/base/errors.h"
 #include "runners/libtorch/fixtures_test.h"
@@ -27,7 +29,7 @@ TEST(Config, UnknownArchitectureIsRefused) {
   expect_config_refused(
       "llama", R"({"model_type": "mamba"})",
       R"("mamba", and this runner implements gemma3, gemma3_text, gemma4_unified, gemma4_unified_text, )"
-      "lfm2, llama, qwen3");
+      "granite, lfm2, llama, mistral, phi3, qwen2, qwen3, smollm3");
   expect_config_refused("llama", R"({"architectures": ["LlamaForSequenceClassification"]})", "architectures");
   expect_config_refused("llama", R"({"auto_map": {"AutoModelForCausalLM": "own.Model"}})", "auto_map");
 }
@@ -44,9 +46,63 @@ TEST(Config, SettingThatWouldChangeTheNumbersIsNotIgnored) {
   expect_config_refused("llama", R"({"hidden_act": "gelu"})", "gelu");
   expect_config_refused("llama", R"({"sliding_window": 512})", "sliding_window");
   expect_config_refused("llama", R"({"is_causal": false})", "is_causal");
-  expect_config_refused("lfm2", R"({"quantization_config": {"bits": 4}})", "quantization_config");
   expect_config_refused("lfm2", R"({"layer_types": ["conv", "conv", "conv", "conv", "mamba"]})",
                         "layer_types");
+}
+
+TEST(Config, QuantisedCheckpointIsRefused) {
+  expect_config_refused("lfm2", R"({"quantization_config": {"bits": 4}})", R"("quantization_config" says)");
+  expect_config_refused("qwen2", R"({"quantization": {"group_size": 64, "bits": 4}})", "are quantised");
+  expect_config_refused("gemma3_vision", R"({"text_config": {"quantization": {"bits": 4}}})",
+                        "are quantised");
+}
+
+TEST(Config, SettingThatLlamasRelativesLackIsNotIgnored) {
+  for (const char* name : {"qwen2_hub", "mistral_hub", "smollm3_hub", "phi3_hub", "granite_hub"}) {
+    SCOPED_TRACE(name);
+    expect_config_refused(name, R"({"hidden_act": "gelu"})", "hidden_act");
+    expect_config_refused(name, R"({"rope_scaling": {"type": "dynamic", "factor": 2}})", "dynamic");
+    expect_config_refused(name, R"({"auto_map": {"AutoModelForCausalLM": "own.Model"}})", "auto_map");
+  }
+  for (const char* name : {"qwen2_hub", "mistral_hub", "smollm3_hub", "granite_hub"}) {
+    SCOPED_TRACE(name);
+    expect_config_refused(name, R"({"partial_rotary_factor": 0.5})", "partial_rotary_factor");
+    expect_config_refused(name, R"({"rope_scaling": {"type": "yarn", "factor": 4}})", "yarn");
+    expect_config_refused(name, R"({"rope_scaling": {"type": "longrope"}})", "longrope");
+  }
+  expect_config_refused("mistral", R"({"layer_types": ["full_attention", "sliding_attention"]})",
+                        "layer_types");
+  expect_config_refused("granite", R"({"sliding_window": 512})", "sliding_window");
+  expect_config_refused("granite", R"({"logits_scaling": 0})", "logits_scaling");
+  expect_config_refused("smollm3", R"({"no_rope_layers": [1, 0]})", "no_rope_layers");
+  expect_config_refused("smollm3", R"({"no_rope_layers": [1, 0, "1"]})", "no_rope_layers");
+  expect_config_refused("smollm3_sliding_hub", R"({"no_rope_layer_interval": 0})", "no_rope_layer_interval");
+  for (const char* name : {"qwen2", "smollm3"}) {
+    expect_config_refused(name,
+                          R"({"layer_types": ["full_attention", "full_attention", "sliding_attention"]})",
+                          "use_sliding_window");
+  }
+}
+
+TEST(Config, Phi3RopeThatDoesNotFitItsHeadsIsRefused) {
+  for (const char* patch : {R"({"partial_rotary_factor": 1.5})", R"({"partial_rotary_factor": 0.4})",
+                            R"({"partial_rotary_factor": 0.1})"}) {
+    expect_config_refused("phi3_hub", patch, "partial_rotary_factor");
+  }
+  for (const std::string factors : {"null", "2", "[1, 1]", "[1, 1, 0]", R"([1, 1, "1"])"}) {
+    expect_config_refused("phi3_longrope_hub",
+                          (R"({"rope_scaling": {"short_factor": )" + factors + "}}").c_str(), "short_factor");
+  }
+  expect_config_refused("phi3_hub", R"({"rope_scaling": {"type": "linear", "factor": 2}})", "linear");
+}
+
+TEST(Config, Phi3TakesItsOriginalContextFromTheTopLevelOrTheDefault) {
+  EXPECT_EQ(read_changed("phi3_longrope", R"({"original_max_position_embeddings": 100})").context_length,
+            100);
+  EXPECT_EQ(read_changed("phi3_longrope", R"({"original_max_position_embeddings": null})").context_length,
+            4096);
+  EXPECT_EQ(read_changed("phi3_longrope_hub", R"({"rope_scaling": {"type": "yarn"}})").context_length, 320);
+  EXPECT_EQ(read_changed("phi3", R"({"original_max_position_embeddings": 100})").context_length, 8192);
 }
 
 TEST(Config, GemmaSettingThatIsNotImplementedIsNotIgnored) {
@@ -121,6 +177,67 @@ TEST(Config, HarmlessSettingsAreAccepted) {
   const char* patch = R"({"partial_rotary_factor": 1.0, "pretraining_tp": 2, "attention_dropout": 0.1,
                           "rope_scaling": {}, "made_by": "someone"})";
   EXPECT_EQ(read_changed("llama", patch).rope.slowdown, 8);
+}
+
+Architecture read_text(const std::string& config) {
+  const TempFolder folder;
+  folder.write("config.json", config);
+  return read_architecture(folder.path());
+}
+
+std::int64_t window_of(const Architecture& model) { return model.window.value_or(SlidingWindow{}).length; }
+
+TEST(PublishedConfig, Qwen25HasNoOutputBiasAndLeavesItsWindowUnused) {
+  const Architecture model = read_text(R"({"model_type": "qwen2", "architectures": ["Qwen2ForCausalLM"],
+      "hidden_size": 896, "intermediate_size": 4864, "max_position_embeddings": 32768, "max_window_layers": 21,
+      "num_attention_heads": 14, "num_hidden_layers": 24, "num_key_value_heads": 2, "rope_theta": 1000000.0,
+      "sliding_window": 32768, "tie_word_embeddings": true, "use_sliding_window": false})");
+  EXPECT_EQ(model.heads, (HeadShape{14, 2, 64}));
+  EXPECT_FALSE(model.layers.back().slides);
+  EXPECT_TRUE(std::get<AttentionSpec>(model.layers[0].mixer).bias);
+  EXPECT_FALSE(std::get<AttentionSpec>(model.layers[0].mixer).output_bias);
+}
+
+TEST(PublishedConfig, MistralHasAWindowUnlessItIsNull) {
+  const std::string start = R"({"model_type": "mistral", "max_position_embeddings": 32768)";
+  EXPECT_EQ(window_of(read_text(start + R"(, "sliding_window": 4096})")), 4096);
+  EXPECT_EQ(window_of(read_text(start + "}")), 4096);
+  const Architecture nemo =
+      read_text(start + R"(, "sliding_window": null, "hidden_size": 5120, "head_dim": 128})");
+  EXPECT_FALSE(nemo.window);
+  EXPECT_EQ(nemo.heads, (HeadShape{32, 8, 128}));
+}
+
+TEST(PublishedConfig, Smollm3LeavesTheRopeOutOfEveryFourthLayer) {
+  const Architecture model =
+      read_text(R"({"model_type": "smollm3", "rope_scaling": null, "max_window_layers": 28,
+      "rope_theta": 5000000.0, "sliding_window": null, "use_sliding_window": false})");
+  ASSERT_EQ(model.layers.size(), 36U);
+  for (std::size_t index = 0; index < 36; ++index) {
+    EXPECT_EQ(std::get<AttentionSpec>(model.layers[index].mixer).rotates, index % 4 != 3) << index;
+  }
+  EXPECT_TRUE(model.tied_head);
+}
+
+TEST(PublishedConfig, PhiRunsWithoutTheCodeThatItNames) {
+  const std::string start = R"({"model_type": "phi3", "original_max_position_embeddings": 4096, "auto_map": {
+      "AutoConfig": "configuration_phi3.Phi3Config", "AutoModelForCausalLM": "modeling_phi3.Phi3ForCausalLM"}, )";
+  EXPECT_EQ(window_of(read_text(start + R"("rope_scaling": null, "sliding_window": 2047})")), 2047);
+
+  const std::string factors = dump_compact(std::vector<double>(48, 1));
+  const Architecture phi4_mini =
+      read_text(start + R"("max_position_embeddings": 131072, "num_attention_heads": 24,
+      "num_key_value_heads": 8, "partial_rotary_factor": 0.75, "sliding_window": 262144,
+      "rope_scaling": {"type": "longrope", "short_factor": )" +
+                factors + R"(, "long_factor": )" + factors + "}}");
+  EXPECT_EQ(phi4_mini.context_length, 4096);
+  EXPECT_EQ(phi4_mini.rope.width, 96);
+  EXPECT_NEAR(phi4_mini.rope.amplitude, 1.190238, 1e-6);
+  EXPECT_FALSE(phi4_mini.window);
+}
+
+TEST(Config, GraniteScoresAreUnscaledByDefault) {
+  EXPECT_EQ(read_text(R"({"model_type": "granite"})").score_scale, 1);
 }
 
 TEST(Config, HubSpellingOfLfm2WinsOverTheOther) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <limits>
 #include <string>
 
 #include "harness/base/errors.h"
@@ -79,24 +80,70 @@ HeadShape read_heads(ObjectReader& config, std::int64_t width, const HeadDefault
   return heads;
 }
 
-RopeSpec read_rope(ObjectReader& config, double default_theta) {
-  const double theta = read_positive(config, "rope_theta", default_theta);
+std::optional<std::int64_t> read_window_length(ConfigReader& config, std::optional<std::int64_t> fallback) {
+  if (config.is_null("sliding_window")) return std::nullopt;
+  return config.find("sliding_window") != nullptr ? read_size(config, "sliding_window") : fallback;
+}
+
+void slide_every_layer(ObjectReader& config, Architecture& model, std::optional<std::int64_t> length) {
+  require_setting(config, "layer_types", nullptr);
+  if (!length || *length >= model.context_length) return;
+  model.window = SlidingWindow{*length, model.rope, model.heads};
+  for (LayerSpec& layer : model.layers) layer.slides = true;
+}
+
+void slide_some_layers(ConfigReader& config, Architecture& model, std::optional<std::int64_t> default_length,
+                       const std::function<bool(std::int64_t layer)>& by_default) {
+  if (config.boolean("use_sliding_window").value_or(false)) {
+    if (const std::optional<std::int64_t> length = read_window_length(config, default_length)) {
+      model.window = SlidingWindow{*length, model.rope, model.heads};
+    }
+  }
+  const auto stated = read_layer_types(config, std::ssize(model.layers), "sliding_attention");
+  for (std::int64_t index = 0; index < std::ssize(model.layers); ++index) {
+    const bool slides = stated ? (*stated)[index] : model.window && by_default(index);
+    if (slides && !model.window) {
+      config.fail("layer_types", R"(all "full_attention" without use_sliding_window and a sliding_window)");
+    }
+    model.layers[index].slides = slides;
+  }
+}
+
+void slide_qwen_layers(ConfigReader& config, Architecture& model) {
+  slide_some_layers(config, model, 4096, [&](std::int64_t layer) {
+    return layer >=
+           config.integer("max_window_layers", 0, std::numeric_limits<std::int64_t>::max()).value_or(28);
+  });
+}
+
+RopeSection find_rope_section(ObjectReader& config) {
   const Json* scaling = config.object("rope_scaling");
   const std::string_view key = scaling != nullptr && !scaling->empty() ? "rope_scaling" : "rope_parameters";
   const Json* parameters = config.object(key);
-  if (parameters == nullptr) return {.theta = theta};
+  if (parameters == nullptr) return {key, Json::object()};
   for (const Json& value : *parameters) {
     if (value.is_object()) config.fail(key, "one set of parameters for all layers");
   }
-  return read_rope_parameters(config, key, *parameters, theta);
+  return {key, *parameters};
+}
+
+std::string read_rope_type(ObjectReader& parameters) {
+  return parameters.string("rope_type").value_or(parameters.string("type").value_or("default"));
+}
+
+RopeSpec read_rope(ObjectReader& config, double default_theta) {
+  require_whole_rotation(config);
+  const RopeSection section = find_rope_section(config);
+  return read_rope_parameters(config, section.key, section.parameters,
+                              read_positive(config, "rope_theta", default_theta));
 }
 
 RopeSpec read_rope_parameters(ObjectReader& config, std::string_view key, const Json& parameters,
                               double default_theta) {
   ObjectReader rope(parameters, fmt::format("{}: {}", config.where(), key));
-  require_setting(rope, "partial_rotary_factor", 1);
+  require_whole_rotation(rope);
   RopeSpec spec{.theta = read_positive(rope, "rope_theta", default_theta)};
-  const std::string type = rope.string("rope_type").value_or(rope.string("type").value_or("default"));
+  const std::string type = read_rope_type(rope);
   if (type == "default") return spec;
   if (type != "linear" && type != "llama3") {
     throw InputError(
@@ -109,12 +156,18 @@ RopeSpec read_rope_parameters(ObjectReader& config, std::string_view key, const 
 }
 
 void require_plain_decoder(ObjectReader& config) {
-  require_setting(config, "quantization_config", nullptr);
+  for (const char* key : {"quantization_config", "quantization"}) {  // the second is MLX's
+    if (config.find(key) == nullptr) continue;
+    throw InputError(R"({}: "{}" says that the weights are quantised, and this runner reads only F32, BF16 )"
+                     "and F16; use the model that they were made from",
+                     config.where(), key);
+  }
   require_setting(config, "attention_chunk_size", nullptr);
   require_setting(config, "is_causal", true);
-  require_setting(config, "partial_rotary_factor", 1);
   require_setting(config, "rope_interleaved", false);
 }
+
+void require_whole_rotation(ObjectReader& config) { require_setting(config, "partial_rotary_factor", 1); }
 
 void require_setting(ObjectReader& config, std::string_view key, const Json& implemented) {
   const Json* value = config.find(key);

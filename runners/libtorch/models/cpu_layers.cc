@@ -33,14 +33,15 @@ std::variant<CpuAttention, CpuConvolution> load_cpu_mixer(const LayerSpec& spec,
 }
 
 cpu::PackedMatrix load_mixer_output(const LayerSpec& spec, const Architecture& model, Weights& weights) {
+  if (const auto* convolution = std::get_if<ConvolutionSpec>(&spec.mixer)) {
+    return pack(weights.joined({{convolution->output, model.width}}, model.width, convolution->bias),
+                weights);
+  }
+  const auto& attention = std::get<AttentionSpec>(spec.mixer);
   const HeadShape& heads = model.heads_of(spec);
-  const std::int64_t inputs =
-      std::holds_alternative<AttentionSpec>(spec.mixer) ? heads.queries * heads.width : model.width;
-  return std::visit(
-      [&](const auto& mixer) {
-        return pack(weights.joined({{mixer.output, model.width}}, inputs, mixer.bias), weights);
-      },
-      spec.mixer);
+  return pack(
+      weights.joined({{attention.output, model.width}}, heads.queries * heads.width, attention.output_bias),
+      weights);
 }
 
 const AttentionSpec& attention_of(const LayerSpec& layer) { return std::get<AttentionSpec>(layer.mixer); }
@@ -72,6 +73,7 @@ CpuAttention::CpuAttention(const LayerSpec& layer, const Architecture& model, We
     : heads_(model.heads_of(layer)),
       type_(type_of(layer)),
       own_keys_(attention_of(layer).keys_from ? 0 : heads_.keys),
+      rotates_(attention_of(layer).rotates),
       norms_values_(attention_of(layer).norms_values),
       is_eager_(kernel == AttentionKernel::kEager),
       epsilon_(static_cast<float>(model.norm_epsilon)),
@@ -88,7 +90,7 @@ void CpuAttention::prepare_row(float* heads, std::int64_t row, const CpuLayerInp
   const std::int64_t width = heads_.width;
   const auto norm_and_turn = [&](float* head, const std::vector<float>& norm) {
     if (!norm.empty()) cpu::rms_norm(head, norm, epsilon_, width, head);
-    cpu::rotate(head, input.rows.waves(type_, index));
+    if (rotates_) cpu::rotate(head, input.rows.waves(type_, index));
   };
   for (std::int64_t head = 0; head < heads_.queries; ++head)
     norm_and_turn(heads + (head * width), query_norm_);
@@ -170,15 +172,14 @@ const float* CpuConvolution::operator()(const float* states, const CpuLayerInput
 CpuLayer::CpuLayer(const LayerSpec& spec, const Architecture& model, Weights& weights, AttentionKernel kernel)
     : width_(model.width),
       epsilon_(static_cast<float>(model.norm_epsilon)),
+      residual_scale_(static_cast<float>(model.residual_scale)),
       mixer_norm_(floats_of(load_norm(spec.mixer_norm, width_, model, weights))),
       mixer_(load_cpu_mixer(spec, model, weights, kernel)),
       mixer_output_(load_mixer_output(spec, model, weights)),
       feed_forward_norm_(floats_of(load_norm(spec.feed_forward_norm, width_, model, weights))),
-      gate_and_up_(pack(weights.joined({{spec.feed_forward.gate, spec.feed_forward.width},
-                                        {spec.feed_forward.up, spec.feed_forward.width}},
-                                       width_, spec.feed_forward.bias),
-                        weights,
-                        model.activation == Activation::kSilu ? cpu::Gate::kSilu : cpu::Gate::kGeluTanh)),
+      gate_and_up_(
+          pack(weights.joined(feed_forward_inputs(spec.feed_forward), width_, spec.feed_forward.bias),
+               weights, model.activation == Activation::kSilu ? cpu::Gate::kSilu : cpu::Gate::kGeluTanh)),
       down_(pack(
           weights.joined({{spec.feed_forward.down, width_}}, spec.feed_forward.width, spec.feed_forward.bias),
           weights)),
@@ -215,7 +216,7 @@ const float* CpuLayer::normed(const float* states, std::int64_t rows,
 
 void CpuLayer::add_product(const cpu::PackedMatrix& matrix, const float* input, std::int64_t rows,
                            const std::vector<float>& norm, float* states) const {
-  if (norm.empty()) {
+  if (norm.empty() && residual_scale_ == 1) {
     matrix.multiply(input, rows, states, cpu::Write::kAdd);
     return;
   }
@@ -223,7 +224,8 @@ void CpuLayer::add_product(const cpu::PackedMatrix& matrix, const float* input, 
   matrix.multiply(input, rows, product);
   cpu::for_each_row(rows, [&](std::int64_t row) {
     float* const term = product + (row * width_);
-    cpu::rms_norm(term, norm, epsilon_, width_, term);
+    if (!norm.empty()) cpu::rms_norm(term, norm, epsilon_, width_, term);
+    if (residual_scale_ != 1) cpu::scale(term, residual_scale_, width_);
     cpu::add_to(states + (row * width_), term, width_);
   });
 }

@@ -47,6 +47,7 @@ class CpuAttention {
   HeadShape heads_;
   std::size_t type_;
   std::int64_t own_keys_;
+  bool rotates_;
   bool norms_values_;
   bool is_eager_;
   float epsilon_;
@@ -84,6 +85,7 @@ class CpuLayer {
 
   std::int64_t width_;
   float epsilon_;
+  float residual_scale_;
   std::vector<float> mixer_norm_;
   std::variant<CpuAttention, CpuConvolution> mixer_;
   cpu::PackedMatrix mixer_output_;

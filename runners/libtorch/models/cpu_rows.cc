@@ -20,8 +20,8 @@ void CpuRows::plan(std::span<const std::int64_t> rows, std::span<const std::int6
       float* const waves = by_type_[type].waves.data() + (index * 2 * std::ssize(frequencies));
       for (std::size_t i = 0; i < frequencies.size(); ++i) {
         const float angle = static_cast<float>(positions[rows[index]]) * frequencies[i];
-        waves[i] = std::cos(angle);
-        waves[frequencies.size() + i] = std::sin(angle);
+        waves[i] = types[type].amplitude * std::cos(angle);
+        waves[frequencies.size() + i] = types[type].amplitude * std::sin(angle);
       }
     });
   }

@@ -13,6 +13,7 @@ namespace assay::libtorch {
 struct CpuLayerType {
   std::int64_t window = 0;
   std::vector<float> frequencies;
+  float amplitude = 1;
 };
 
 // Planning again reuses its memory.

@@ -27,7 +27,8 @@ class CpuStack final : public Stack {
           pack(weights.joined({{model.head, model.vocabulary_size}}, model.width, /*bias=*/false), weights);
     }
     for (const LayerType& type : layer_types(model)) {
-      types_.push_back({type.window, floats_of(rope_frequencies(type.rope, type.heads.width))});
+      types_.push_back({type.window, floats_of(rope_frequencies(type.rope, type.heads.width)),
+                        static_cast<float>(type.rope.amplitude)});
     }
   }
 
@@ -115,6 +116,12 @@ class CpuStack final : public Stack {
       cpu::rms_norm(state, final_norm_, static_cast<float>(model_.norm_epsilon), model_.width, state);
     });
     head_.multiply(states, rows, logits);
+    if (model_.logit_divisor != 1) {
+      cpu::for_each_row(rows, [&](std::int64_t row) {
+        cpu::scale(logits + (row * model_.vocabulary_size), static_cast<float>(1 / model_.logit_divisor),
+                   model_.vocabulary_size);
+      });
+    }
     if (model_.logit_cap) {
       cpu::soft_cap({logits, static_cast<std::size_t>(rows * model_.vocabulary_size)},
                     static_cast<float>(*model_.logit_cap));

@@ -81,7 +81,8 @@ TEST_P(CpuStack, AStepAllocatesNothingAndHasTheBitsOfATrace) {
 
 INSTANTIATE_TEST_SUITE_P(, CpuStack,
                          testing::Values("llama", "lfm2", "qwen3_sliding", "gemma3", "gemma4",
-                                         "gemma4_variant"),
+                                         "gemma4_variant", "qwen2", "mistral", "smollm3", "phi3",
+                                         "phi3_longrope", "granite"),
                          [](const auto& each) { return each.param; });
 
 }  // namespace

@@ -58,6 +58,7 @@ Architecture read_gemma3_decoder(ConfigReader& config, const std::string& root) 
   require_setting(config, "attn_logit_softcapping", nullptr);
   require_setting(config, "final_logit_softcapping", nullptr);
   require_setting(config, "use_bidirectional_attention", false);
+  require_whole_rotation(config);
   Architecture model;
   model.vocabulary_size = read_size(config, "vocab_size", 262'208);
   model.context_length = read_size(config, "max_position_embeddings", 131'072);

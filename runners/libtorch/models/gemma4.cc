@@ -140,6 +140,7 @@ Architecture read_gemma4_decoder(ConfigReader& config, const std::string& root) 
   require_setting(config, "hidden_activation", "gelu_pytorch_tanh");
   require_setting(config, "use_bidirectional_attention", "vision");
   require_setting(config, "rope_scaling", nullptr);
+  require_whole_rotation(config);
   Architecture model;
   model.vocabulary_size = read_size(config, "vocab_size", 262'144);
   model.context_length = read_size(config, "max_position_embeddings", 262'144);

@@ -20,12 +20,13 @@ Attention::Attention(const AttentionSpec& spec, const Architecture& model, Weigh
                      AttentionKernel kernel, const HeadShape& heads)
     : heads_(heads),
       own_keys_(spec.keys_from ? 0 : heads.keys),
+      rotates_(spec.rotates),
       norms_values_(spec.norms_values),
       epsilon_(model.norm_epsilon),
       scale_(score_scale(model, heads)),
       kernel_(kernel),
       query_key_value_(weights.linear(attention_inputs(spec, heads), model.width, spec.bias)),
-      output_(weights.linear({{spec.output, model.width}}, heads_.queries * heads_.width, spec.bias)) {
+      output_(weights.linear({{spec.output, model.width}}, heads_.queries * heads_.width, spec.output_bias)) {
   if (spec.query_norm.empty()) return;
   head_norms_ = load_norm(spec.query_norm, heads_.width, model, weights).expand({heads_.queries, -1});
   if (own_keys_ == 0) return;
@@ -37,7 +38,7 @@ at::Tensor Attention::operator()(const at::Tensor& states, const LayerInput& inp
   const at::Tensor heads = query_key_value_(states).unflatten(-1, {-1, heads_.width});
   at::Tensor queries_and_keys = heads.narrow(2, 0, heads_.queries + own_keys_);
   if (head_norms_.defined()) queries_and_keys = rms_norm(queries_and_keys, head_norms_, epsilon_);
-  queries_and_keys = rotate(queries_and_keys, input.rotation);
+  if (rotates_) queries_and_keys = rotate(queries_and_keys, input.rotation);
 
   if (own_keys_ > 0) {
     // With no projection of their own, the values are the keys, which then come last.
@@ -91,13 +92,13 @@ at::Tensor Convolution::operator()(const at::Tensor& states, const LayerInput& i
 
 Layer::Layer(const LayerSpec& spec, const Architecture& model, Weights& weights, AttentionKernel kernel)
     : epsilon_(model.norm_epsilon),
+      residual_scale_(model.residual_scale),
       activation_(model.activation),
       mixer_norm_(load_norm(spec.mixer_norm, model.width, model, weights)),
       mixer_(load_mixer(spec, model, weights, kernel)),
       feed_forward_norm_(load_norm(spec.feed_forward_norm, model.width, model, weights)),
-      gate_and_up_(weights.linear({{spec.feed_forward.gate, spec.feed_forward.width},
-                                   {spec.feed_forward.up, spec.feed_forward.width}},
-                                  model.width, spec.feed_forward.bias)),
+      gate_and_up_(
+          weights.linear(feed_forward_inputs(spec.feed_forward), model.width, spec.feed_forward.bias)),
       down_(weights.linear({{spec.feed_forward.down, model.width}}, spec.feed_forward.width,
                            spec.feed_forward.bias)),
       mixer_output_norm_(load_norm(spec.mixer_output_norm, model.width, model, weights)),
@@ -108,15 +109,16 @@ at::Tensor Layer::operator()(const at::Tensor& states, const LayerInput& input) 
   const at::Tensor normed = rms_norm(states, mixer_norm_, epsilon_);
   const at::Tensor mixed = std::visit([&](const auto& mixer) { return mixer(normed, input); }, mixer_);
   if (!mixed.defined()) return {};
-  const at::Tensor residual = norm_if_any(mixed, mixer_output_norm_).add_(input.queries.select(states));
+  const at::Tensor residual = term_of(mixed, mixer_output_norm_).add_(input.queries.select(states));
   const auto gated = activation_ == Activation::kSilu ? gated_silu : gated_gelu;
   const at::Tensor fed = down_(gated(gate_and_up_(rms_norm(residual, feed_forward_norm_, epsilon_))));
-  const at::Tensor result = norm_if_any(fed, feed_forward_output_norm_).add_(residual);
+  const at::Tensor result = term_of(fed, feed_forward_output_norm_).add_(residual);
   return output_scale_.defined() ? result.mul_(output_scale_) : result;
 }
 
-at::Tensor Layer::norm_if_any(const at::Tensor& states, const at::Tensor& weight) const {
-  return weight.defined() ? rms_norm(states, weight, epsilon_) : states;
+at::Tensor Layer::term_of(const at::Tensor& output, const at::Tensor& norm) const {
+  const at::Tensor term = norm.defined() ? rms_norm(output, norm, epsilon_) : output;
+  return residual_scale_ != 1 ? term.mul_(residual_scale_) : term;
 }
 
 }  // namespace assay::libtorch

@@ -54,6 +54,7 @@ class Attention {
 
   HeadShape heads_;
   std::int64_t own_keys_;  // the key heads that it computes: none if it reads another layer's
+  bool rotates_;
   bool norms_values_;
   double epsilon_;
   double scale_;
@@ -84,9 +85,11 @@ class Layer {
   at::Tensor operator()(const at::Tensor& states, const LayerInput& input) const;
 
  private:
-  at::Tensor norm_if_any(const at::Tensor& states, const at::Tensor& weight) const;
+  // What a block adds to the states. It may overwrite `output`, and `norm` may be undefined.
+  at::Tensor term_of(const at::Tensor& output, const at::Tensor& norm) const;
 
   double epsilon_;
+  double residual_scale_;
   Activation activation_;
   at::Tensor mixer_norm_;
   std::variant<Attention, Convolution> mixer_;

@@ -49,6 +49,7 @@ class PortableStack final : public Stack {
 
   at::Tensor logits(const at::Tensor& states) const override {
     const at::Tensor logits = head_(rms_norm(states, final_norm_, model_.norm_epsilon));
+    if (model_.logit_divisor != 1) logits.div_(model_.logit_divisor);
     if (model_.logit_cap) logits.div_(*model_.logit_cap).tanh_().mul_(*model_.logit_cap);
     return logits.to(at::kFloat);
   }
@@ -129,7 +130,8 @@ PortableStack::Plan PortableStack::plan_rows(const Pass& pass, const Ancestry& a
   Plan plan;
   for (std::size_t type = 0; type < types_.size(); ++type) {
     plan.queries.push_back(plan_queries(ancestry, rows, types_[type], groups));
-    plan.rotations.push_back(make_rotation(on_device, frequencies_[type], options_.dtype));
+    plan.rotations.push_back(
+        make_rotation(on_device, frequencies_[type], types_[type].rope.amplitude, options_.dtype));
   }
   return plan;
 }

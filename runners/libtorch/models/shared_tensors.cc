@@ -1,5 +1,6 @@
 #include "runners/libtorch/models/shared_tensors.h"
 
+#include <algorithm>
 #include <numbers>
 
 namespace assay::libtorch {
@@ -25,6 +26,7 @@ at::Tensor load_taps(const ConvolutionSpec& spec, const Architecture& model, Wei
 }
 
 std::vector<Weights::Projection> attention_inputs(const AttentionSpec& spec, const HeadShape& heads) {
+  if (spec.is_fused) return {{spec.query, (heads.queries + (2 * heads.keys)) * heads.width}};
   std::vector<Weights::Projection> projections = {{spec.query, heads.queries * heads.width}};
   for (const std::string& name : {spec.key, spec.value}) {
     if (!name.empty()) projections.push_back({name, heads.keys * heads.width});
@@ -32,13 +34,20 @@ std::vector<Weights::Projection> attention_inputs(const AttentionSpec& spec, con
   return projections;
 }
 
+std::vector<Weights::Projection> feed_forward_inputs(const FeedForwardSpec& spec) {
+  if (spec.up.empty()) return {{spec.gate, 2 * spec.width}};
+  return {{spec.gate, spec.width}, {spec.up, spec.width}};
+}
+
 // In float32 and in transformers' order of operations: a position of thousands magnifies the last bit.
 at::Tensor rope_frequencies(const RopeSpec& rope, std::int64_t head_width) {
-  const at::Tensor exponents = at::arange(0, head_width, 2, at::kFloat).div(head_width);
-  const at::Tensor plain = at::pow(rope.theta, exponents).reciprocal();
+  const std::int64_t width = rope.width.value_or(head_width);
+  const at::Tensor exponents = at::arange(0, width, 2, at::kFloat).div(width);
+  const at::Tensor slowdowns = at::ones({width / 2}, at::kFloat);
+  std::ranges::copy(rope.wave_slowdowns, slowdowns.data_ptr<float>());
+  const at::Tensor plain = at::pow(rope.theta, exponents).mul(slowdowns).reciprocal();
   at::Tensor slowed = plain.div(rope.slowdown);
-  slowed.slice(0, static_cast<std::int64_t>(rope.turning_share * static_cast<double>(head_width) / 2))
-      .zero_();
+  slowed.slice(0, static_cast<std::int64_t>(rope.turning_share * static_cast<double>(width) / 2)).zero_();
   if (!rope.band) return slowed;
 
   const auto [context, low, high] = *rope.band;

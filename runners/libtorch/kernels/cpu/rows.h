@@ -10,7 +10,7 @@ namespace assay::libtorch::cpu {
 void rms_norm(const float* input, std::span<const float> weight, float epsilon, std::int64_t width,
               float* output);
 
-// `waves` holds the cosines and then the sines, and is as wide as the head.
+// `waves` holds the cosines and then the sines, and is as wide as the start of the head that turns.
 void rotate(float* head, std::span<const float> waves);
 
 void add_to(float* sum, const float* term, std::int64_t width);
