@@ -1,13 +1,18 @@
 // assay-libtorch: the native runner. docs/runner-protocol.md says how to talk to it.
 #include <cstdio>
 #include <cstdlib>
+#include <exception>
+#include <string>
+#include <string_view>
 
 #ifdef __GLIBC__
 #include <malloc.h>
 #endif
 
 #include "harness/base/errors.h"
+#include "harness/base/strings.h"
 #include "harness/protocol/serve.h"
+#include "runners/libtorch/models/architecture.h"
 #include "runners/libtorch/runner.h"
 
 namespace {
@@ -27,13 +32,29 @@ void keep_full_precision() {
   ::setenv("NVIDIA_TF32_OVERRIDE", "0", 1);
 }
 
+int refuse(std::string_view reason) {
+  std::fputs((assay::replace_all(std::string(reason), "\n", " ") + "\n").c_str(), stderr);
+  return static_cast<int>(assay::ExitCode::kBadInput);
+}
+
+// Reads nothing but config.json, so that a model can be refused before its weights are fetched.
+int check_config(const char* folder) {
+  try {
+    assay::libtorch::read_architecture(folder);
+    return static_cast<int>(assay::ExitCode::kDone);
+  } catch (const std::exception& error) {
+    return refuse(error.what());
+  }
+}
+
 }  // namespace
 
-int main(int argc, char** /*argv*/) {
+int main(int argc, char** argv) {
+  if (argc == 3 && std::string_view(argv[1]) == "--check-config") return check_config(argv[2]);
   if (argc > 1) {
-    std::fputs("assay-libtorch takes no arguments: assay starts it and sends requests to its input\n",
-               stderr);
-    return static_cast<int>(assay::ExitCode::kBadInput);
+    return refuse(
+        "assay-libtorch takes no arguments but --check-config FOLDER: assay starts it and sends requests to "
+        "its input");
   }
   keep_freed_memory();
   keep_full_precision();
