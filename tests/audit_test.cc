@@ -178,7 +178,13 @@ TEST_F(Audit, ARowAtOddsWithItself) {
 TEST_F(Audit, RowsOfAServerNeedNoIds) {
   const fs::path run = here.finished_run();
   edit_rows(run, [](Rows& rows) {
-    for (Json& row : rows) row.update({{"tokens", nullptr}, {"input_sha256", nullptr}, {"request_id", "1"}});
+    for (Json& row : rows) {
+      row.update({{"completion_tokens", json_member(row, "tokens").size()},
+                  {"server_prompt_tokens", row["prompt_tokens"]},
+                  {"tokens", nullptr},
+                  {"input_sha256", nullptr},
+                  {"request_id", "1"}});
+    }
   });
   edit_record(run, [](Json& record) { record["runner"] = nullptr; });
   EXPECT_THAT(audit(), exits(0));

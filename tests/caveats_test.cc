@@ -38,6 +38,12 @@ class Planted : public Views, public testing::WithParamInterface<CaveatSpec> {
         reply = {.status = 429, .headers = {{"Retry-After", "0"}}};
       }
     };
+    if (code == "uneven-cache") {
+      server_.tamper = nullptr;
+      server_.tokens = tokens_for("}");
+      write_json("route.json", {{"name", "served"}, {"kind", "completions"}, {"url", server_.server.url()}});
+      return {final_run({"--label", "a", "--prefix-cache"})};
+    }
     Words runs = {final_run({"--label", "a"})};
     if (code == "other-hardware") script({{"cpu", "Another CPU"}});
     if (code == "other-hardware" || code == "separate-runs") runs.push_back(final_run({"--label", "b"}));

@@ -89,8 +89,9 @@ TEST_F(Figures, RepeatsThatGiveDifferentAnswersAreSaidToInEveryView) {
   FakeInference server;
   use_server(server);
   const std::string other = dump_compact(tokens_for("  \"topic\": \"shipping\",\n  \"urgent\": false\n}"));
-  server.tamper = [&, requests = 0](const ServedRequest& /*request*/, ServedReply& reply) mutable {
-    if (++requests == 6) reply.body = replace_all(reply.body, dump_compact(server.tokens), other);
+  server.tamper = [&, requests = 0](const ServedRequest& request, ServedReply& reply) mutable {
+    if (!is_probe(request) && ++requests == 6)
+      reply.body = replace_all(reply.body, dump_compact(server.tokens), other);
   };
   write_json("suite.json", suite_of(3));
   const std::string said = "repeats gave different answers in 1 case";

@@ -28,8 +28,9 @@ TEST_F(Gates, AnAnswerThatChangesOnlyInALaterRepeatDoesNotPass) {
   const Words flags = {"--methods", "baseline", "--repeats", "2"};
   const std::string steady = finished_run(flags);
   const std::string other = dump_compact(tokens_for("  \"topic\": \"shipping\",\n  \"urgent\": false\n}"));
-  server.tamper = [&, requests = 0](const ServedRequest& /*request*/, ServedReply& reply) mutable {
-    if (++requests > 3) reply.body = replace_all(reply.body, dump_compact(server.tokens), other);
+  server.tamper = [&, requests = 0](const ServedRequest& request, ServedReply& reply) mutable {
+    if (!is_probe(request) && ++requests > 3)
+      reply.body = replace_all(reply.body, dump_compact(server.tokens), other);
   };
   EXPECT_THAT(assay({"diff", steady, finished_run(flags), "--require", "answers"}),
               exits(1, "a later repeat has another answer in 3 of 3 cases"));

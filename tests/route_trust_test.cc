@@ -33,7 +33,8 @@ TEST_F(RouteKeys, KeysInHeadersCookiesTheBodyAndTheUrlAreNeverWrittenOrPrinted) 
       "zq-header-1 zq-header-2 zq-cookie-1 zq-cookie-2 zq-body-1 zq-body-2 zq-body-3 zq-url-1";
   fake->pages["/version"] = dump_compact({{"version", echo}});
   fake->text = echo;
-  fake->tamper = [&, count = 0](const ServedRequest& /*request*/, ServedReply& reply) mutable {
+  fake->tamper = [&, count = 0](const ServedRequest& request, ServedReply& reply) mutable {
+    if (is_probe(request)) return;
     if (++count == 2) reply = {.status = 401, .body = echo};
     if (count == 3) reply.body = event(dump_compact({{"error", echo}}));
     if (count == 4) {

@@ -64,7 +64,8 @@ TEST_F(ServerRun, AServerThatIsDownLeavesNoRun) {
 
 TEST_F(ServerRun, AHangAndNonsenseAreFailedRows) {
   route("llama.cpp", {{"timeout_s", 2}});
-  fake->tamper = [count = 0](const ServedRequest& /*request*/, ServedReply& reply) mutable {
+  fake->tamper = [count = 0](const ServedRequest& request, ServedReply& reply) mutable {
+    if (is_probe(request)) return;
     if (++count == 5) reply.body = "<html>\xFF";
     if (count == 7) reply.stream = [](const auto& send) { comes_true([&] { return !send(" "); }); };
   };
@@ -117,6 +118,7 @@ TEST_F(ServerRun, AnEchoedKeyReachesNoFileOrMessage) {
   fake->pages["/version"] = dump_compact({{"version", "1-" + key}});
   fake->text = "it is " + key;
   fake->tamper = [count = 0](const ServedRequest& request, ServedReply& reply) mutable {
+    if (is_probe(request)) return;
     const std::string sent = request.headers.at("authorization").substr(7);
     if (++count == 4) reply = {.status = 401, .body = std::string(320, 'x') + sent};
     if (count == 5) reply.body = event(R"({"error": ")" + replace_all(sent, "/", "\\/") + "\"}");

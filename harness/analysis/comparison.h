@@ -11,6 +11,7 @@
 #include "harness/analysis/credit_comparison.h"
 #include "harness/analysis/latency_ratio.h"
 #include "harness/analysis/setup_differences.h"
+#include "harness/analysis/usage.h"
 #include "harness/record/run.h"
 
 namespace assay {
@@ -81,6 +82,8 @@ struct MethodComparison {
   std::optional<double> holm_p;
   CreditComparison credit;
   LatencyRatio latency;  // from all repeats
+  Usage usage_a;         // of all its run's cases
+  Usage usage_b;
 
   std::vector<TagCounts> tags;      // sorted
   std::vector<FieldCounts> fields;  // those that changed, sorted

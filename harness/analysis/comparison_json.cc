@@ -104,6 +104,13 @@ Json latency_to_json(const CaseLatency& item) {
   return {{"case", item.case_id}, {"a_ms", item.mean_ms.a}, {"b_ms", item.mean_ms.b}};
 }
 
+Json usage_to_json(const Usage& usage) {
+  return {{"tokens_in", usage.tokens_in.value},
+          {"tokens_out", usage.tokens_out.value},
+          {"cost_per_1000", usage.cost.value},
+          {"cost_per_1000_correct", usage.cost_of_right.value}};
+}
+
 Json pair_to_json(const RunComparison& runs, const MethodComparison& methods) {
   const LatencyRatio& latency = methods.latency;
   const Caveats& caveats = latency.figure.caveats;
@@ -126,6 +133,8 @@ Json pair_to_json(const RunComparison& runs, const MethodComparison& methods) {
   json["holm_p"] = methods.holm_p;
   add_credit(methods.credit, json);
   json["latency_ratio"] = std::move(ratio);
+  json["usage_a"] = usage_to_json(methods.usage_a);
+  json["usage_b"] = usage_to_json(methods.usage_b);
   json["tags"] = array_of(methods.tags, tag_to_json);
   json["fields"] = methods.fields;
   json["changes"] = array_of(methods.changes, change_to_json);

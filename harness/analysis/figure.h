@@ -15,7 +15,15 @@ inline double fraction_of(std::size_t part, std::size_t whole) {
   return static_cast<double>(part) / static_cast<double>(whole);
 }
 
-enum class Caveat : char { kTokenLimit, kFailures, kRetries, kCacheHits, kOtherHardware, kSeparateRuns };
+enum class Caveat : char {
+  kTokenLimit,
+  kFailures,
+  kRetries,
+  kCacheHits,
+  kUnevenCache,
+  kOtherHardware,
+  kSeparateRuns
+};
 
 struct CaveatSpec {
   Caveat caveat;
@@ -35,6 +43,8 @@ inline constexpr std::array kCaveats = {
                "requests were sent again; a latency is that of the attempt that answered, without the waits"},
     CaveatSpec{Caveat::kCacheHits, "cache-hits",
                "the server read prompts from its cache in a run that asked for none, which saved it time"},
+    CaveatSpec{Caveat::kUnevenCache, "uneven-cache",
+               "vLLM skips its prefix cache when it scores, so --prefix-cache sped up only generation"},
     CaveatSpec{Caveat::kOtherHardware, "other-hardware",
                "the runs were on different hardware, so the ratio says nothing of a route or a method"},
     CaveatSpec{Caveat::kSeparateRuns, "separate-runs",

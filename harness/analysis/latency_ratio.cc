@@ -7,6 +7,7 @@
 #include "harness/analysis/latencies.h"
 #include "harness/analysis/machine.h"
 #include "harness/analysis/unit_sums.h"
+#include "harness/suite/method.h"
 
 namespace assay {
 namespace {
@@ -37,6 +38,10 @@ bool hit_unwanted_cache(const Run& run, const Row& row) {
 
 Caveats caveats_of(const Run& run, const RowRefs& rows) {
   Caveats caveats;
+  caveats.add(Caveat::kUnevenCache, run.record.settings.prefix_cache && !rows.empty() &&
+                                        run.record.route.detail(kServerDetail) == kVllm &&
+                                        is_scoring(rows.front()->method) &&
+                                        needs_model(rows.front()->method));
   for (const Row* row : rows) {
     caveats.add(Caveat::kTokenLimit, hit_token_limit(*row));
     caveats.add(Caveat::kFailures, row->error.has_value());

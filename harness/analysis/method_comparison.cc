@@ -159,6 +159,8 @@ MethodComparison compare_answers_and_latencies(const MethodOfRun& a, const Metho
   test_accuracy(differences.take(), result);
   result.credit = credit.take();
   result.latency = latency_ratio(a, b, shared);
+  result.usage_a = usage_of(a, a.index->cases());
+  result.usage_b = usage_of(b, b.index->cases());
   result.unstable_a = unstable_cases(a, rules.read_answer);
   result.unstable_b = unstable_cases(b, rules.read_answer);
   result.later = later_repeats(a, b, shared, result);

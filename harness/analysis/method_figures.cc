@@ -144,6 +144,7 @@ MethodFigures method_figures(const MethodOfRun& side, std::span<const Case> case
       .schema_compliant_rate = share_of(rows, [](const Row& row) { return row.grade.schema_compliant; }),
       .token_limit_rate = share_of(rows, hit_token_limit),
       .slow_rows = count_figure(slow)};
+  static_cast<Usage&>(figures) = usage_of(side, cases);
   add_times(side.run(), rows, figures);
   add_speedups(side, cases, figures);
   add_accuracies(side, cases, figures);

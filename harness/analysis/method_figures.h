@@ -11,6 +11,7 @@
 
 #include "harness/analysis/figure.h"
 #include "harness/analysis/indexed_run.h"
+#include "harness/analysis/usage.h"
 
 namespace assay {
 
@@ -18,7 +19,7 @@ namespace assay {
 inline constexpr std::size_t kFewestRowsForP95 = 20;
 
 // A statistic over nothing has no value.
-struct MethodFigures {
+struct MethodFigures : Usage {
   std::string method;
   std::string case_id;  // empty if the figures are of all cases
 
@@ -55,7 +56,7 @@ struct MethodFigures {
   std::vector<double> raw_speedups;
 };
 
-enum class Unit : char { kCount, kMilliseconds, kRatio, kShare, kScore };
+enum class Unit : char { kCount, kMilliseconds, kRatio, kShare, kScore, kTokens, kCost };
 
 // A view with little room stops early in this order.
 enum class Rank : char { kHeadline, kUsual, kDetail, kOnlyInFiles };
@@ -120,6 +121,14 @@ inline constexpr std::array kFigures = {
     FigureSpec{"syntax_valid_rate", "syntax", &MethodFigures::syntax_valid_rate, Unit::kShare, Rank::kOnlyInFiles},
     FigureSpec{"schema_compliant_rate", "schema", &MethodFigures::schema_compliant_rate, Unit::kShare, Rank::kHeadline},
     FigureSpec{"token_limit_rate", "token limit", &MethodFigures::token_limit_rate, Unit::kShare, Rank::kOnlyInFiles},
+    FigureSpec{.key = "tokens_in", .heading = "tokens in", .member = &MethodFigures::tokens_in,
+               .unit = Unit::kTokens, .rank = Rank::kDetail, .only_if_known = true},
+    FigureSpec{.key = "tokens_out", .heading = "tokens out", .member = &MethodFigures::tokens_out,
+               .unit = Unit::kTokens, .rank = Rank::kDetail, .only_if_known = true},
+    FigureSpec{.key = "cost_per_1000", .heading = "cost of 1,000", .member = &MethodFigures::cost,
+               .unit = Unit::kCost, .rank = Rank::kHeadline, .only_if_known = true},
+    FigureSpec{.key = "cost_per_1000_correct", .heading = "of 1,000 right", .member = &MethodFigures::cost_of_right,
+               .unit = Unit::kCost, .rank = Rank::kHeadline, .only_if_known = true},
 };
 // clang-format on
 

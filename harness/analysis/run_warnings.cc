@@ -42,9 +42,28 @@ void warn_of_requests(const MethodOfRun& side, Warnings& warnings) {
   warn(
       "request", [](const Row& row) { return row.error.has_value(); },
       "failed; they count as wrong answers and have no latency");
-  warn("answer", hit_token_limit,
-       fmt::format("hit the token limit{}; add a worked example or raise max_new_tokens",
-                   has_speedup ? ", so the speed-up is not a fair one" : ""));
+  const auto reasoned = [](const Row& row) { return !row.error && row.server && row.server->has_reasoned; };
+  const std::string_view unfair = has_speedup ? ", so the speed-up is not a fair one" : "";
+  warn(
+      "answer", [&](const Row& row) { return hit_token_limit(row) && !reasoned(row); },
+      fmt::format("hit the token limit{}; add a worked example or raise max_new_tokens", unfair));
+  warn(
+      "answer", [&](const Row& row) { return hit_token_limit(row) && reasoned(row); },
+      fmt::format("hit the token limit because reasoning used it up{}; raise max_new_tokens", unfair));
+  warn(
+      "answer", [&](const Row& row) { return !hit_token_limit(row) && reasoned(row); },
+      "came after reasoning, whose time and tokens are counted");
+  warn(
+      "request", [](const Row& row) { return row.finish_reason == kRefusal; },
+      "got a refusal from the model, which counts as a wrong answer");
+  const std::string_view first_model = run.record.route.detail(kReplyModelDetail);
+  warn(
+      "answer",
+      [&](const Row& row) {
+        return row.server && !row.server->model.empty() && !first_model.empty() &&
+               row.server->model != first_model;
+      },
+      fmt::format("came from another model than {}; each row's reply_model names it", first_model));
   warn("request", [](const Row& row) { return retries_of(row) > 0; }, "had to be sent again");
   warn(
       "request", [&](const Row& row) { return hit_unwanted_cache(run, row); },

@@ -50,7 +50,11 @@ void check_model_names(const Run& run, Findings& findings) {
   const std::string named =
       model.revision ? fmt::format("{}@{}", model.name, *model.revision) : std::string(kModelPlaceholder);
   // A bundle has its original's name and revision, and is a folder.
-  if (run.record.settings.model != named && run.record.settings.model != kModelPlaceholder) {
+  const bool is_named_by_its_server =
+      is_served(run.record) && !model.revision &&
+      model.name == name_of_served(run.record.route.detail(kServedModelDetail));
+  if (run.record.settings.model != named && run.record.settings.model != kModelPlaceholder &&
+      !is_named_by_its_server) {
     findings.fail("settings that disagree", file,
                   fmt::format(R"(its settings name the model "{}", and its model is "{}")",
                               run.record.settings.model, named));

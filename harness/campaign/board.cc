@@ -23,7 +23,8 @@ Board::Board(const Campaign& campaign, std::span<const Cell> cells, const Campai
     for (const CellRecord& old : std::exchange(*list, {})) stored[old.id] = old;
   }
   for (const Cell& cell : cells) {
-    CellRecord planned{.id = cell.id, .suite = cell.suite, .model = cell.model, .route = cell.route};
+    CellRecord planned{
+        .id = cell.id, .suite = cell.suite, .model = cell.model, .route = cell.route, .group = cell.group};
     if (const auto old = stored.extract(cell.id)) {
       planned.job_ids = old.mapped().job_ids;
       planned.open_job_id = old.mapped().open_job_id;

@@ -31,6 +31,7 @@ struct CellRecord {
   std::optional<std::string> cause;
   std::vector<std::string> job_ids;
   std::optional<std::string> open_job_id;  // of a job that was not seen to end
+  std::string group;                       // as in Cell; not stored
 };
 ASSAY_JSON_STRUCT_WITH_DEFAULTS(CellRecord, id, suite, model, route, state, run, abandoned_runs,
                                 failed_requests, cause, job_ids, open_job_id)

@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <utility>
 
 #include "harness/base/errors.h"
 #include "harness/base/files.h"
@@ -14,6 +15,7 @@
 #include "harness/campaign/axes.h"
 #include "harness/hub/model_name.h"
 #include "harness/provenance/sha256.h"
+#include "harness/route/route.h"
 #include "harness/suite/settings.h"
 
 namespace assay {
@@ -54,12 +56,17 @@ class Planner {
   std::vector<Cell> plan() {
     std::vector<Cell> cells;
     std::map<std::string, std::string> name_by_hash;
+    std::set<std::pair<const AxisEntry*, const AxisEntry*>> served;
     for (const AxisEntry& suite : suites_) {
       for (const AxisEntry& listed : models_) {
         const AxisEntry model = listed.name.empty() ? default_model(suite) : listed;
         for (const AxisEntry& route : routes_) {
           if (is_excluded(suite, model, route)) continue;
-          const Cell& cell = cells.emplace_back(make_cell(suite, model, route));
+          const bool is_served_anyway = serves_its_own(*route.route, suite, listed);
+          if (is_served_anyway && !served.emplace(&suite, &route).second) continue;
+          Cell& cell =
+              cells.emplace_back(make_cell(suite, is_served_anyway ? served_by(route) : model, route));
+          cell.group = model.name;
           if (const auto [twin, is_new] = name_by_hash.emplace(cell_hash(cell.id), cell.name); !is_new) {
             throw InputError(
                 "{}: {} and {} would be the same run, since the route sets its own model; exclude one",
@@ -77,6 +84,16 @@ class Planner {
   AxisEntry default_model(const AxisEntry& suite) const {
     const Settings settings = overlay(campaign_->settings, suite.settings);
     return model_entry(settings.model.value_or(std::string(kDefaultModel)), folder_);
+  }
+
+  // A chat route that names its model is one cell for a suite, whichever models are listed.
+  bool serves_its_own(const RouteSpec& route, const AxisEntry& suite, const AxisEntry& listed) const {
+    const bool has_choice = !listed.name.empty() || campaign_->settings.model || suite.settings.model;
+    return can_go_without_model(route) && !route.settings.model && (names_its_model(route) || !has_choice);
+  }
+
+  static AxisEntry served_by(const AxisEntry& route) {
+    return {.name = route.route->server.value().model.value_or("served")};
   }
 
   void require_slurm_routes_listed() const {
@@ -132,6 +149,7 @@ class Planner {
     if (route.settings.model && !flags_.model)
       cell.choices.model = model_entry(*route.settings.model, folder_).settings.model;
     cell.settings = overlay(cell.choices, suite.settings);
+    if (!model.settings.model) cell.choices.model = cell.settings.model = std::nullopt;
     if (is_final_ &&
         (cell.settings.repeats < suite.settings.repeats || cell.settings.warmups < suite.settings.warmups)) {
       throw InputError(

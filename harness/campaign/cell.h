@@ -19,12 +19,13 @@ struct Cell {
   std::string id;
   std::string name;  // "suite / model / route", for messages
   std::string suite;
-  std::string model;  // as the campaign lists it; a folder by its last name
+  std::string model;  // as the campaign lists it, a folder by its last name; or as a chat route does
+  std::string group;  // the listed model under which its route is compared with others
   std::string route;
   std::filesystem::path suite_file;
   std::shared_ptr<const RouteSpec> route_spec;  // never null
   Settings choices;                             // the flags', the route's and the campaign's
-  Settings settings;                            // those over the suite's; always with a model
+  Settings settings;  // those over the suite's; with a model unless the server has its own
 };
 
 // The cells in the order suite, model, route. Reads each suite and route once, and no model. Throws

@@ -14,7 +14,7 @@ namespace assay {
 namespace {
 
 RouteDiff diff_routes(const std::vector<const CellRecord*>& cells, CheckResult& checked) {
-  RouteDiff diff{cells.front()->suite, cells.front()->model};
+  RouteDiff diff{cells.front()->suite, cells.front()->group};
   const auto note = [&](std::string_view why) {
     checked.notes.push_back(fmt::format("{} / {}: not compared: {}", diff.suite, diff.model, why));
   };
@@ -47,7 +47,7 @@ std::vector<RouteDiff> diff_all(std::span<const CellRecord> cells, CheckResult& 
   for (const CellRecord& cell : cells) {
     if (cell.state != CellState::kComplete) continue;
     if (groups.empty() || groups.back().front()->suite != cell.suite ||
-        groups.back().front()->model != cell.model) {
+        groups.back().front()->group != cell.group) {
       groups.emplace_back();
     }
     groups.back().push_back(&cell);

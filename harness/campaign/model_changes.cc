@@ -74,8 +74,7 @@ std::optional<std::string> ModelChanges::since(const ModelRecord& measured, cons
       add_changed(weights_among(measured.files), files_in(model), changed);
       add_changed(measured.files, files_loaded(cell), changed);
     }
-  } else if (const std::optional<std::string>& commit = commit_of(model);
-             commit && commit != measured.revision) {
+  } else if (measured.revision && commit_of(model).value_or(*measured.revision) != measured.revision) {
     // A run holds a hub model's files to their commit.
     changed.emplace("revision");
   }

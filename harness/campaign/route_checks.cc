@@ -141,9 +141,8 @@ class Checker {
 
   std::optional<FarSideFault> gather_claims(const Cell& cell) {
     const RouteSpec& spec = *cell.route_spec;
-    const bool is_local = needs_local_weights(spec);
-    const VouchedModel model =
-        open_model(model_of(cell), is_local ? ModelParts::kAll : ModelParts::kTextOnly, *observer_);
+    if (!cell.settings.model) return std::nullopt;
+    const VouchedModel model = open_model_for(spec, model_of(cell), *observer_);
     const fs::path& folder = model.local.folder;
     Claims& claims = models_[model_of(cell)];
     if (spec.server) {

@@ -63,7 +63,9 @@ Suite read_question(const DecideFlags& flags, const RouteSpec& route, Observer& 
   Suite question =
       flags.suite ? question_from_suite(find_suite(*flags.suite), flags.like, flags.method_name(), observer)
                   : question_from_schema(*flags.schema, flags.method_name());
+  const std::optional<std::string> model = chosen_model(flags.settings, route, question.settings);
   question.settings = overlay(flags.settings, overlay(route.settings, question.settings));
+  question.settings.model = model;
   question.settings.methods = std::vector{flags.method_name()};
   // It changes no prompt, and many texts share theirs.
   if ((flags.input || flags.lines) && !question.settings.prefix_cache) question.settings.prefix_cache = true;

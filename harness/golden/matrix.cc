@@ -71,9 +71,7 @@ Matrix::Matrix(const GoldenFile& file, const MatrixOptions& options, Observer& o
     : observer_(&observer),
       settings_(settings_for(file, options)),
       label_(options.label),
-      model_(open_model(settings_.model.value_or(""),
-                        needs_local_weights(options.route) ? ModelParts::kAll : ModelParts::kTextOnly,
-                        observer)),
+      model_(open_model_for(options.route, settings_.model.value_or(""), observer)),
       text_(model_.local.folder),
       route_(options.route),
       hello_(route_.greet()) {

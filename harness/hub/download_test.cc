@@ -7,6 +7,7 @@
 
 #include "harness/base/errors.h"
 #include "harness/base/interrupt.h"
+#include "harness/base/stopwatch.h"
 #include "harness/base/strings.h"
 #include "harness/hub/hub_fixture_test.h"
 #include "harness/hub/model_cache.h"
@@ -121,6 +122,17 @@ TEST_F(Download, ABusyHubIsTriedAgainAndItsErrorPageIsNotSaved) {
   });
   expect_whole_weights();
   EXPECT_THAT(take_ranges(), ElementsAre("", "", ""));
+}
+
+TEST_F(Download, WaitsForTheEndOfTheHubsRateWindow) {
+  std::optional<Stopwatch> window;
+  tamper_with_store([&](const ServedRequest&, ServedReply& reply) {
+    if (!window) window.emplace();
+    if (window->elapsed_ms() < 1000)
+      reply = {.status = 429, .headers = {{"RateLimit", R"("resolvers";r=0;t=1)"}}};
+  });
+  expect_whole_weights();
+  EXPECT_THAT(take_ranges(), ElementsAre("", ""));
 }
 
 TEST_F(Download, AFileLargerThanTheDiskIsRefusedBeforeItStarts) {

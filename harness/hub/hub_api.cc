@@ -2,23 +2,23 @@
 
 #include <algorithm>
 #include <charconv>
-#include <chrono>
 #include <cmath>
+#include <ctime>
 #include <optional>
 #include <set>
 #include <utility>
 
 #include "harness/base/errors.h"
-#include "harness/base/interrupt.h"
 #include "harness/base/limits.h"
 #include "harness/base/strings.h"
+#include "harness/http/asked_wait.h"
 #include "harness/provenance/model_files.h"
 #include "harness/provenance/redact.h"
 
 namespace assay {
 namespace {
 
-constexpr double kLongestRetryDelayS = 60;
+constexpr double kLongestRetryDelayS = 310;  // the hub counts requests in windows of five minutes
 constexpr int kMaxRedirects = 10;
 
 bool is_transient(int status) { return status == 408 || status == 429 || (status >= 500 && status != 501); }
@@ -178,7 +178,7 @@ HttpResponse HubApi::with_retries(const std::function<HttpResponse()>& attempt,
       HttpResponse response = attempt();
       if (!is_transient(response.status)) return response;
       problem = describe_status(response);
-      asked_delay_s = static_cast<double>(leading_number(response.header("retry-after")).value_or(0));
+      asked_delay_s = asked_wait(response, std::time(nullptr)).value_or(Seconds(0)).count();
     } catch (const HttpError& error) {
       if (error.kind() == HttpError::Kind::kMisconfigured) {
         throw EnvironmentError("cannot fetch {}: {}", model_.repository, error.what());
@@ -195,8 +195,7 @@ HttpResponse HubApi::with_retries(const std::function<HttpResponse()>& attempt,
           model_.repository, counted(static_cast<std::size_t>(failures), "attempt"), problem);
     }
     const double delay_s = std::ldexp(settings_.first_retry_delay.count(), failures - 1);
-    sleep_unless_interrupted(
-        std::chrono::duration<double>(std::min(std::max(delay_s, asked_delay_s), kLongestRetryDelayS)));
+    wait_for_server(origin_, Seconds(std::min(std::max(delay_s, asked_delay_s), kLongestRetryDelayS)));
   }
 }
 

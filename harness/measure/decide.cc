@@ -121,7 +121,8 @@ Decider::Decider(Suite question, std::vector<Case> texts, const RouteSpec& route
   about_texts([&] {
     for (const std::string& warning : check_schemas(question_, route.server.has_value()))
       observer.warning(for_a_text(warning));
-    rig_ = std::make_unique<Rig>(question_, methods_of(question_), question_.model(), route, 1, observer);
+    rig_ =
+        std::make_unique<Rig>(question_, methods_of(question_), question_.settings.model, route, 1, observer);
     rig_->start();
   });
   requester_ = std::make_unique<Requester>(rig_->requester());

@@ -52,15 +52,22 @@ FarSide examine_runner(const RouteSpec& spec, CheckResult& checked) {
   return far;
 }
 
+ChosenModel model_unfetched(const std::string& model) {
+  if (const std::optional<LocalModel> local = find_local_model(model, ModelParts::kTextOnly))
+    return {local->folder, local->name, local->revision};
+  const ModelName name = parse_model_name(model).value_or(ModelName{model, "main"});
+  return {.name = name.repository, .revision = name.revision};
+}
+
 std::map<std::string, std::string> examine_server(const RouteSpec& spec, CheckResult& checked) {
-  const std::string model = RunSettings(spec.settings).model;
+  RouteNeeds needs{.execution = execution_of(spec.settings),
+                   .methods = spec.settings.methods.value_or(std::vector<std::string>())};
+  if (spec.settings.model || !can_go_without_model(spec))
+    needs.model = model_unfetched(RunSettings(spec.settings).model);
   const std::unique_ptr<Route> route = make_route(spec);
   std::map<std::string, std::string> found;
   try {
-    const RouteFacts facts =
-        route->start({.execution = execution_of(spec.settings),
-                      .methods = spec.settings.methods.value_or(std::vector<std::string>()),
-                      .model_name = model.substr(0, model.find('@'))});
+    const RouteFacts facts = route->start(needs);
     found = facts.details;
     found["weights"] = facts.weights;
     if (facts.context_length) found["context_length"] = std::to_string(*facts.context_length);

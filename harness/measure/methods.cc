@@ -10,6 +10,7 @@
 #include "harness/base/stopwatch.h"
 #include "harness/base/strings.h"
 #include "harness/measure/case_input.h"
+#include "harness/measure/server_needs.h"
 #include "harness/measure/words_method.h"
 #include "harness/suite/method.h"
 #include "harness/text/fields.h"
@@ -76,13 +77,14 @@ class Generation final : public Method {
   }
 
  private:
-  // Outside all timing. A server gets the schema as it was written, unless a mask would fail on that.
+  // Outside all timing.
   const Json& mask_for(const Question& question) const {
     const std::scoped_lock lock(masks_mutex_);
     const SharedSchema& schema = question.item->schema;
-    if (!masks_.contains(schema)) masks_.emplace(schema, enforceable_part(*schema));
-    const EnforceableSchema& part = masks_.at(schema);
-    return question.model.on_server && part.left.empty() ? *schema : part.schema;
+    if (!masks_.contains(schema))
+      masks_.emplace(
+          schema, question.model.on_server ? mask_for_a_server(*schema) : enforceable_part(*schema).schema);
+    return masks_.at(schema);
   }
 
   Outcome from_ids(Question& question, Row& row) const {
@@ -106,8 +108,9 @@ class Generation final : public Method {
   // The server builds the prompt, so the harness's own is no part of the time: it only tells a cut one.
   Outcome from_turns(const Question& question, Row& row) const {
     std::vector<Turn> turns = as_preparation(row, [&] { return turns_for(*question.suite, *question.item); });
-    const std::size_t expected_tokens = question.model.text->encode_prompt(turns, "").ids.size();
-    ChatRequest request{std::move(turns), question.suite->max_new_tokens, expected_tokens};
+    ChatRequest request{.turns = std::move(turns), .max_new_tokens = question.suite->max_new_tokens};
+    if (const ModelText* text = question.model.text)
+      request.expected_prompt_tokens = text->encode_prompt(request.turns, "").ids.size();
     if (spec().under_grammar) request.schema.emplace(mask_for(question));
     Outcome outcome = question.model.route->chat(request);
     if (outcome.server) row.prompt_tokens = outcome.server->prompt_tokens;
@@ -118,7 +121,7 @@ class Generation final : public Method {
   }
 
   mutable std::mutex masks_mutex_;
-  mutable std::unordered_map<SharedSchema, EnforceableSchema> masks_;
+  mutable std::unordered_map<SharedSchema, Json> masks_;
 };
 
 // The route is told the method's name, and picks the way to score by that.

@@ -11,7 +11,7 @@
 
 namespace assay {
 
-// The way to the model. There is no `text` in a run whose methods need none.
+// The way to the model. There is no `text` in a run whose methods need none, and a chat route may have none.
 struct ModelAccess {
   const ModelText* text = nullptr;
   Route* route = nullptr;

@@ -2,12 +2,15 @@
 
 #include <stdexcept>
 #include <system_error>
+#include <utility>
 
 #include "harness/base/errors.h"
 #include "harness/base/files.h"
 #include "harness/base/interrupt.h"
+#include "harness/base/shell_word.h"
 #include "harness/hub/hub_hashes.h"
 #include "harness/hub/model_name.h"
+#include "harness/route/runner/native_check.h"
 #include "harness/suite/shipped.h"
 
 namespace assay {
@@ -17,6 +20,14 @@ namespace {
 fs::path shipped_manifests() {
   const std::optional<fs::path> home = assay_home();
   return home ? *home / "manifests" : fs::path();
+}
+
+void require_native(const RouteSpec& route, const std::string& model, const fs::path& folder) {
+  const std::optional<std::string> refusal = refusal_of_config(route, folder);
+  if (!refusal) return;
+  throw InputError("{}\nto run it through transformers: assay run SUITE --model {} --route {}", *refusal,
+                   shell_word(model),
+                   shell_word((assay_home().value_or("") / "suites/routes/transformers.json").string()));
 }
 
 }  // namespace
@@ -37,13 +48,25 @@ VouchedModel open_model(const std::string& model, ModelParts parts, Observer& ob
   return opened;
 }
 
-ModelCheck::ModelCheck(const std::string& model, ModelParts parts, Observer& observer)
-    : model_(open_model(model, parts, observer)), parts_(parts) {
+VouchedModel open_model_for(const RouteSpec& route, const std::string& model, Observer& observer) {
+  if (!needs_local_weights(route)) return open_model(model, ModelParts::kTextOnly, observer);
+  if (route.starts_built_runner() && !find_local_model(model, ModelParts::kAll)) {
+    Observer quiet;
+    require_native(route, model, open_model(model, ModelParts::kTextOnly, quiet).local.folder);
+  }
+  return open_model(model, ModelParts::kAll, observer);
+}
+
+ModelCheck::ModelCheck(std::string model, RouteSpec route, Observer& observer)
+    : as_given_(std::move(model)),
+      route_(std::move(route)),
+      model_(open_model_for(route_, as_given_, observer)) {
   if (model_.is_vouched_for()) verify_model(model_, ModelParts::kTextOnly);
 }
 
 void ModelCheck::blame_local_weights() const {
-  if (model_.is_vouched_for() && parts_ == ModelParts::kAll && !interrupted()) verify_model(model_, parts_);
+  if (model_.is_vouched_for() && needs_local_weights(route_) && !interrupted())
+    verify_model(model_, ModelParts::kAll);
 }
 
 RouteFacts ModelCheck::start(Route& route, const RouteNeeds& needs) const {
@@ -52,6 +75,7 @@ RouteFacts ModelCheck::start(Route& route, const RouteNeeds& needs) const {
     facts = route.start(needs);
   } catch (const std::runtime_error&) {
     blame_local_weights();
+    if (!interrupted()) require_native(route_, as_given_, model_.local.folder);
     throw;
   }
   std::vector<FileDifference> differences = compare_copy(facts.model_files, model_);

@@ -13,11 +13,15 @@ namespace assay {
 // open_model with the shipped manifests, and with its progress and warnings told to `observer`.
 VouchedModel open_model(const std::string& model, ModelParts parts, Observer& observer);
 
+// The same with the parts that the route needs. A model that the shipped runner cannot run is refused before
+// its weights are downloaded.
+VouchedModel open_model_for(const RouteSpec& route, const std::string& model, Observer& observer);
+
 // A difference is an InputError that names the file.
 class ModelCheck {
  public:
-  // Fetches `parts` of the model and checks all but its weights.
-  ModelCheck(const std::string& model, ModelParts parts, Observer& observer);
+  // Fetches what the route needs of the model, and checks all but its weights.
+  ModelCheck(std::string model, RouteSpec route, Observer& observer);
 
   // Starts the route, and checks the files that its runner loaded.
   RouteFacts start(Route& route, const RouteNeeds& needs) const;
@@ -29,8 +33,9 @@ class ModelCheck {
   // Throws if the weights on this machine explain why a start failed.
   void blame_local_weights() const;
 
+  std::string as_given_;
+  RouteSpec route_;
   VouchedModel model_;
-  ModelParts parts_;
 };
 
 }  // namespace assay

@@ -44,8 +44,9 @@ void check_final_flags(const RunOptions& options) {
 }
 
 // The route is gone when this returns.
-RunWriter measure_rows(Run& run, const RunOptions& options, const SuiteRecord& asked, Observer& observer) {
-  Rig rig(run.suite, methods_of(run.suite), run.suite.model(), options.route, options.concurrency, observer);
+RunWriter measure_rows(Run& run, const RunOptions& options, const SuiteRecord& asked,
+                       const std::optional<std::string>& model, Observer& observer) {
+  Rig rig(run.suite, methods_of(run.suite), model, options.route, options.concurrency, observer);
   if (!options.flags.methods && !options.route.settings.methods) rig.allow_leaving_methods_out();
   rig.start();
 
@@ -83,6 +84,7 @@ Run measure_suite(const RunOptions& options, Observer& observer) {
                           .repeats = suite.repeats(),
                           .warmups = suite.warmups(),
                           .shipped = asks_shipped_questions(suite)};
+  const std::optional<std::string> model = chosen_model(options.flags, options.route, suite.settings);
   suite.settings = overlay(options.flags, overlay(options.route.settings, suite.settings));
   if (!options.flags.methods && !options.route.settings.methods) leave_out_learners(suite, observer);
   take_cases(suite, options.cases, options.limit, observer);
@@ -94,7 +96,7 @@ Run measure_suite(const RunOptions& options, Observer& observer) {
     observer.warning(warning);
   }
 
-  return seal_run(measure_rows(run, options, asked, observer));
+  return seal_run(measure_rows(run, options, asked, model, observer));
 }
 
 }  // namespace assay

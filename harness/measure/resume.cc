@@ -91,17 +91,19 @@ void end_runners_left(RunRecord& record, const RouteSpec& spec, Observer& observ
 Run resume_run(const ResumeOptions& options, Observer& observer) {
   RunWriter writer = RunWriter::reopen(options.run);
   Run run = read_unsealed(options.run);
-  const std::optional<std::string> model = options.model ? options.model : cached_model_of(run.record);
+  std::optional<std::string> model;
+  if (has_tokenizer(run.record)) model = options.model ? options.model : cached_model_of(run.record);
   if (count_measured(run.rows) == Schedule(run.suite).size()) {
     check_weights_at_hand(run.record, model);
     writer.drop_torn_row(run.whole_row_bytes);
     return seal_run(writer);
   }
   const std::optional<RouteSpec> route = options.route ? options.route : shipped_route_of(run.record);
-  if (!model || !route) refuse_without(run.record, model.has_value(), route.has_value());
+  const bool has_its_model = model || !has_tokenizer(run.record);
+  if (!has_its_model || !route) refuse_without(run.record, has_its_model, route.has_value());
   take_pool(run.suite, options.suite, observer);
   {
-    Rig rig(run.suite, methods_of(run.suite), *model, *route, run.record.settings.concurrency, observer);
+    Rig rig(run.suite, methods_of(run.suite), model, *route, run.record.settings.concurrency, observer);
     end_runners_left(run.record, *route, observer);
     rig.start();
     require_same_setup(run.record, rig.describe());

@@ -46,7 +46,6 @@ std::optional<std::string> suite_to_give(const Suite& suite) {
 }
 
 std::optional<std::string> cached_model_of(const RunRecord& record) {
-  if (std::ranges::none_of(record.settings.methods, needs_model)) return std::string(kAbsentModel);
   const std::optional<ModelName> name = parse_model_name(record.settings.model);
   if (!name || !is_commit(name->revision)) return std::nullopt;
   const bool loads_it_here = record.runner && !record.route.definition.contains("model_path");
@@ -59,7 +58,8 @@ std::string resume_command(const std::filesystem::path& run, const RunRecord& re
                            const std::string& model, const RouteSpec& route, const Suite& suite) {
   const bool needs_route = !shipped_route_of(record);
   // A route's own model would stand in for the recorded one.
-  const bool names_model = !cached_model_of(record) || (needs_route && route.settings.model);
+  const bool names_model =
+      has_tokenizer(record) && (!cached_model_of(record) || (needs_route && route.settings.model));
   return command_with(run, suite_to_give(suite), names_model ? std::optional(model) : std::nullopt,
                       needs_route ? std::optional(route.file.string()) : std::nullopt);
 }

@@ -8,6 +8,7 @@
 
 #include "harness/base/errors.h"
 #include "harness/base/strings.h"
+#include "harness/measure/server_needs.h"
 #include "harness/route/recorded_route.h"
 #include "harness/route/route_secrets.h"
 #include "harness/suite/case_media.h"
@@ -44,8 +45,9 @@ void check_media(const Suite& suite, const RouteSpec& spec) {
 }
 
 // A key of the route may turn up elsewhere too, as in its description or on the command line.
-Redactor redactor_for(const LocalModel& model, const RouteSecrets& secrets) {
-  std::vector<Replacement> replacements = {{model.folder, std::string(kModelPlaceholder)}};
+Redactor redactor_for(const std::optional<ChosenModel>& model, const RouteSecrets& secrets) {
+  std::vector<Replacement> replacements;
+  if (model) replacements.push_back({model->folder, std::string(kModelPlaceholder)});
   for (std::string& key : secrets.credentials()) {
     replacements.push_back({std::move(key), std::string(kSecretPlaceholder)});
   }
@@ -70,8 +72,8 @@ void describe_model(const ModelCheck& check, const ModelText& text, RunRecord& r
 
 }  // namespace
 
-Rig::Rig(const Suite& suite, Methods methods, std::string model, RouteSpec spec, int concurrency,
-         Observer& observer)
+Rig::Rig(const Suite& suite, Methods methods, std::optional<std::string> model, RouteSpec spec,
+         int concurrency, Observer& observer)
     : suite_(&suite),
       methods_(std::move(methods)),
       names_(suite.methods()),
@@ -81,7 +83,8 @@ Rig::Rig(const Suite& suite, Methods methods, std::string model, RouteSpec spec,
       needs_{.execution = execution_of(suite.settings),
              .methods = names_,
              .concurrency = concurrency,
-             .public_text = [this] { return is_server() ? suite_to_text(*suite_) : ""; }} {
+             .public_text = [this] { return is_server() ? suite_to_text(*suite_) : ""; },
+             .max_new_tokens = suite.max_new_tokens} {
   for (const std::unique_ptr<Method>& method : methods_) {
     const MethodSpec& asks = method->spec();
     if (asks.needs_pool && !(suite.pool && suite.pool->is_whole)) {
@@ -95,7 +98,7 @@ Rig::Rig(const Suite& suite, Methods methods, std::string model, RouteSpec spec,
     spec_ = {.kind = std::string(kAbsentModel)};
     route_ = std::make_unique<RefusingRoute>("the run has no model", true);
   } else {
-    open_model();
+    open_route();
   }
   for (const std::unique_ptr<Method>& method : methods_) {
     if (method->spec().needs_pool)
@@ -104,24 +107,39 @@ Rig::Rig(const Suite& suite, Methods methods, std::string model, RouteSpec spec,
     std::ranges::move(method->prepare(suite), std::back_inserter(warnings_));
   }
   if (const std::optional<std::string> left = unenforced_keywords(suite)) warnings_.push_back(*left);
-  if (suite.nearest_examples > 0 && suite.pool && !suite.pool->is_whole && check_)
+  if (suite.nearest_examples > 0 && suite.pool && !suite.pool->is_whole && !needs_.methods.empty())
     warnings_.emplace_back(
         "the nearest examples are those on record, so no time for their retrieval is counted");
   for (const std::string& warning : warnings_) observer.warning(warning);
 }
 
-void Rig::open_model() {
+void Rig::open_route() {
   check_media(*suite_, spec_);
-  const ModelParts parts = needs_local_weights(spec_) ? ModelParts::kAll : ModelParts::kTextOnly;
-  const LocalModel& model = check_.emplace(model_as_given_, parts, *observer_).model();
+  if (model_as_given_ || !can_go_without_model(spec_)) open_model();
+  redactor_ = redactor_for(needs_.model, RouteSecrets(spec_, needs_.public_text));
+  route_ = make_route(spec_);
+  if (!is_server()) return;
+  needs_.schemas = server_schemas(*suite_, !route_->takes_ids());
+  if (route_->takes_ids()) {
+    check_prefill_comes_off(*suite_, text_.value());
+  } else {
+    needs_.longest_turns = longest_turns(*suite_);
+  }
+}
+
+void Rig::open_model() {
+  const ModelCheck& check =
+      check_.emplace(model_as_given_.value_or(default_settings().model), spec_, *observer_);
+  const LocalModel& model = check.model();
   const ModelText& text = text_.emplace(model.folder);
   longest_input_ = find_longest_input(*suite_, text);
-  needs_.model_folder = model.folder;
-  needs_.model_name = model.name;
-  redactor_ = redactor_for(model, RouteSecrets(spec_, needs_.public_text));
-  route_ = make_route(spec_);
   check_fits(longest_input_, text.context_length());
-  if (is_server() && route_->takes_ids()) check_prefill_comes_off(*suite_, text);
+  needs_.model = {.folder = model.folder,
+                  .name = model.name,
+                  .revision = model.revision,
+                  .is_bundle = check.is_bundle(),
+                  .is_default = !model_as_given_,
+                  .sample_ids = text.tokenizer().encode(kTokenizerSample)};
 }
 
 void Rig::allow_leaving_methods_out() {
@@ -131,15 +149,16 @@ void Rig::allow_leaving_methods_out() {
 }
 
 void Rig::start() {
-  if (!check_ || !text_) {
+  if (spec_.kind == kAbsentModel) {
     facts_ = {.timed_by = std::string(kTimedByHarness),
               .execution = execution_on_a_server(needs_.execution),
               .weights = "unknown"};
     return;
   }
-  const ModelText& text = *text_;
-  observer_->status(fmt::format("loading {} and checking the device", needs_.model_name));
-  facts_ = check_->start(*route_, needs_);
+  observer_->status(is_server()
+                        ? fmt::format("{} the server", spec_.server->launch ? "launching" : "probing")
+                        : fmt::format("loading {} and checking the device", needs_.model.value().name));
+  facts_ = check_ ? check_->start(*route_, needs_) : route_->start(needs_);
   for (const std::string& method : facts_.methods_left_out) {
     std::erase(needs_.methods, method);
     std::erase(names_, method);
@@ -148,11 +167,13 @@ void Rig::start() {
   for (const std::string& warning : facts_.warnings) observer_->warning(warning);
   if (names_.empty())
     throw InputError("the route can do none of the suite's methods; choose others with --methods");
+  if (!text_) return;
+  const ModelText& text = *text_;
   check_fits(longest_input_, facts_.context_length);
   const auto tokenizer = facts_.model_files.find("tokenizer.json");
   if (tokenizer != facts_.model_files.end() && tokenizer->second.sha256 != text.tokenizer_sha256()) {
     throw InputError("the route's model has another tokenizer.json than {}; name the same model with --model",
-                     needs_.model_name);
+                     needs_.model.value().name);
   }
   require_passed(facts_);
   if (has_media(*suite_) && media_.empty()) {
@@ -177,6 +198,15 @@ Requester Rig::requester(Route* route) const {
   return {*suite_, methods_, {text, route != nullptr ? route : route_.get(), is_server()}, media_};
 }
 
+// A run is of the model that answered. A server that is sent a chosen model's ids has that model.
+void Rig::name_model(RunRecord& record) const {
+  if (check_ && text_) describe_model(*check_, *text_, record);
+  const bool is_own = names_its_model(spec_) && (!route_->takes_ids() || !model_as_given_);
+  if (!is_server() || (check_ && !is_own) || record.model.name == facts_.served_model) return;
+  record.model.name = redactor_.text(facts_.served_model);
+  record.model.revision.reset();
+}
+
 RunRecord Rig::describe() const {
   RunRecord record{
       .assay_version = ASSAY_VERSION,
@@ -190,7 +220,8 @@ RunRecord Rig::describe() const {
                            .kind = spec_.kind,
                            .timed_by = facts_.timed_by,
                            .definition = redactor_.json(record_route(spec_).definition),
-                           .takes_ids = route_->takes_ids()},
+                           .takes_ids = route_->takes_ids(),
+                           .price = is_server() ? spec_.server->price : std::nullopt},
       .hardware = facts_.inventory ? facts_.inventory->hardware : detect_hardware(),
       .harness = describe_harness(),
   };
@@ -198,7 +229,7 @@ RunRecord Rig::describe() const {
   record.settings.methods = names_;
   record.settings.concurrency = needs_.concurrency;
   take_execution(record.settings, facts_.execution);
-  if (check_ && text_) describe_model(*check_, *text_, record);
+  name_model(record);
   for (const auto& [key, value] : facts_.details) record.route.details[key] = redactor_.text(value);
   for (const std::string& warning : facts_.warnings) record.route.warnings.push_back(redactor_.text(warning));
   // On record, and not worked out again: they rest on the pool, and on the grammar library's version.

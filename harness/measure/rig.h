@@ -23,8 +23,8 @@ namespace assay {
 class Rig {
  public:
   // Prepares the methods. If one needs the model, fetches that, and refuses a prompt that is too long or
-  // media that is bad. Starts nothing.
-  Rig(const Suite& suite, Methods methods, std::string model, RouteSpec spec, int concurrency,
+  // media that is bad. Starts nothing. Without `model`, a route that needs one gets the default.
+  Rig(const Suite& suite, Methods methods, std::optional<std::string> model, RouteSpec spec, int concurrency,
       Observer& observer);
 
   // Starts the route, afresh if it was running. Throws CheckFailed if a device check fails, and InputError
@@ -47,21 +47,23 @@ class Rig {
 
   Route& route() const { return *route_; }
   bool is_server() const { return spec_.server.has_value(); }
-  const std::string& model_as_given() const { return model_as_given_; }
+  const std::optional<std::string>& model_as_given() const { return model_as_given_; }
   const RouteSpec& route_spec() const { return spec_; }
   const Redactor& redactor() const { return redactor_; }
 
  private:
+  void open_route();
   void open_model();
+  void name_model(RunRecord& record) const;
 
   const Suite* suite_;
   Methods methods_;
   std::vector<std::string> names_;
   RouteSpec spec_;
-  std::string model_as_given_;
+  std::optional<std::string> model_as_given_;
   Observer* observer_;
   RouteNeeds needs_;
-  std::optional<ModelCheck> check_;  // both are absent if no method needs a model
+  std::optional<ModelCheck> check_;  // both are absent if no model is needed on this side
   std::optional<ModelText> text_;
   LongestInput longest_input_;
   Redactor redactor_;

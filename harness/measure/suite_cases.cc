@@ -11,7 +11,9 @@
 namespace assay {
 
 LocalModel open_model_text(const Suite& suite, Observer& observer) {
-  return ModelCheck(suite.model(), ModelParts::kTextOnly, observer).model();
+  const VouchedModel model = open_model(suite.model(), ModelParts::kTextOnly, observer);
+  if (model.is_vouched_for()) verify_model(model, ModelParts::kTextOnly);
+  return model.local;
 }
 
 std::size_t count_cases(const Suite& suite) {

@@ -185,7 +185,8 @@ void measure_remaining(Run& run, RunWriter& writer, Rig& rig, Observer& observer
     loop.note_stop(error.what());
     throw EnvironmentError(
         "{}\n{} kept; to go on: {}", error.what(), counted(run.rows.size(), "finished row"),
-        resume_command(writer.folder(), run.record, rig.model_as_given(), rig.route_spec(), run.suite));
+        resume_command(writer.folder(), run.record, rig.model_as_given().value_or(default_settings().model),
+                       rig.route_spec(), run.suite));
   }
 }
 

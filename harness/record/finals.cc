@@ -43,7 +43,9 @@ bool same_model(const RunRecord& a, const RunRecord& b) {
   // A folder's name says nothing of its weights. A server's are a conversion, with hashes of their own.
   const bool loaded_both =
       a.runner && b.runner && !weight_hashes(a.model).empty() && !weight_hashes(b.model).empty();
-  return same_weights(a.model, b.model) ||
+  // A run that goes by its server's name has the model that it was given in its settings.
+  const bool given_the_same = a.settings.model != kModelPlaceholder && a.settings.model == b.settings.model;
+  return given_the_same || same_weights(a.model, b.model) ||
          (same_name(a.model, b.model) && (a.model.revision || !loaded_both));
 }
 

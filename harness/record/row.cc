@@ -119,6 +119,12 @@ std::string encode_row(const Row& row) {
     line.put("retry_ms", server->retry_ms);
     line.put_if_present("ttft_ms", server->ttft_ms);
     line.put_if_present("cached_tokens", server->cached_tokens);
+    if (server->prompt_tokens != row.prompt_tokens)
+      line.put_if_present("server_prompt_tokens", server->prompt_tokens);
+    line.put_if_present("reasoning_tokens", server->reasoning_tokens);
+    if (server->has_reasoned) line.put("reasoned", true);
+    if (!server->model.empty()) line.put("reply_model", server->model);
+    if (!server->refusal.empty()) line.put("refusal", server->refusal);
     line.put("raw_reply", server->raw_reply);
   }
   return line.finish();

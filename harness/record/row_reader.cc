@@ -175,7 +175,12 @@ std::optional<ServerExchange> read_exchange(const RowReader& in) {
       .retry_ms = in.number("retry_ms").value_or(0),
       .ttft_ms = in.number("ttft_ms"),
       .completion_tokens = in.count("completion_tokens"),
+      .prompt_tokens = in.count("server_prompt_tokens"),
       .cached_tokens = in.count("cached_tokens"),
+      .reasoning_tokens = in.count("reasoning_tokens"),
+      .has_reasoned = in.flag("reasoned").value_or(false),
+      .model = in.text("reply_model").value_or(""),
+      .refusal = in.text("refusal").value_or(""),
       .raw_reply = in.text("raw_reply").value_or(""),
   };
 }

@@ -40,7 +40,8 @@ static void from_json(const Json& json, SuiteRecord& suite) {
 
 ASSAY_JSON_STRUCT(ModelRecord, name, revision, architecture, context_length, weights, files, tokenizer_sha256,
                   template_sha256, template_date, end_tokens)
-ASSAY_JSON_STRUCT(RouteRecord, name, kind, timed_by, takes_ids, definition, details, warnings)
+ASSAY_JSON_STRUCT(Price, input, output)
+ASSAY_JSON_STRUCT(RouteRecord, name, kind, timed_by, takes_ids, price, definition, details, warnings)
 ASSAY_JSON_STRUCT(ProgramRecord, software, source)
 ASSAY_JSON_STRUCT(Supersession, runs, reason)
 
@@ -108,9 +109,11 @@ Json record_to_json(const RunRecord& record) {
 RunRecord read_record(Json json, const std::string& origin) {
   ObjectReader reader(json, origin);
   read_format_version(reader, kRunFormatVersion);
-  // Version 1 does not say, and had one such kind.
-  if (Json& route = json["route"]; route.is_object())
+  // Version 1 has neither key, and had one kind that takes no ids.
+  if (Json& route = json["route"]; route.is_object()) {
     route.emplace("takes_ids", json_member(route, "kind") != "chat");
+    route.emplace("price", nullptr);
+  }
   RunRecord record;
   for_each_member(record, [&](const char* key, auto& member) {
     try {

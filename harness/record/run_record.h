@@ -22,6 +22,18 @@ inline constexpr std::string_view kModelPlaceholder = "$MODEL";
 inline constexpr std::string_view kAbsentModel = "none";
 inline constexpr std::string_view kTimedByHarness = "harness";
 
+// Keys of RouteRecord::details that figures and views rest on, and a value of the first.
+inline constexpr std::string_view kServerDetail = "server";
+inline constexpr std::string_view kServedModelDetail = "served_model";
+inline constexpr std::string_view kReplyModelDetail = "reply_model";
+inline constexpr std::string_view kVllm = "vLLM";
+
+// Of a million tokens, in any currency.
+struct Price {
+  double input = 0;
+  double output = 0;
+};
+
 struct SuiteRecord {
   std::string name;
   std::string sha256;  // of suite.json
@@ -41,7 +53,7 @@ struct ModelRecord {
   // route says so. "unknown": they hold no weights.
   std::string weights;
   FileDigests files;
-  std::string tokenizer_sha256;
+  std::string tokenizer_sha256;  // empty if the run used no tokenizer
   std::string template_sha256;
   std::string template_date;
   TokenIds end_tokens;
@@ -55,6 +67,13 @@ struct RouteRecord {
   std::map<std::string, std::string> details;
   std::vector<std::string> warnings;
   bool takes_ids = true;  // otherwise the server builds the prompt
+  std::optional<Price> price;
+
+  // Empty if there is none.
+  std::string_view detail(std::string_view key) const {
+    const auto found = details.find(std::string(key));
+    return found == details.end() ? std::string_view() : found->second;
+  }
 };
 
 struct ProgramRecord {
@@ -107,7 +126,14 @@ struct RunRecord {
 inline bool has_model(const RunRecord& record) {
   return record.runner || record.route.timed_by != kTimedByHarness;
 }
+inline bool has_tokenizer(const RunRecord& record) { return !record.model.tokenizer_sha256.empty(); }
 inline bool is_served(const RunRecord& record) { return !record.runner && has_model(record); }
+
+// A server may go by the path of its weights, of which only the last part is a name.
+inline std::string name_of_served(std::string_view served) {
+  const bool is_path = served.starts_with('/') || served.starts_with('.') || served.starts_with('$');
+  return std::string(is_path ? served.substr(served.rfind('/') + 1) : served);
+}
 
 // The name of the GPU that a runner worked on.
 std::optional<std::string> gpu_in_use(const RunRecord& record);

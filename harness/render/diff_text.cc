@@ -109,6 +109,9 @@ std::string latency_text(const MethodComparison& methods) {
 std::string counts_text(const MethodComparison& methods) {
   std::string out = indented(counts_table(methods)) + '\n' + f1_changes_text(methods.credit) +
                     accuracy_text(methods) + latency_text(methods);
+  for (const auto& [side, usage] : {std::pair("a", &methods.usage_a), std::pair("b", &methods.usage_b)}) {
+    if (usage->tokens_in.value) out += fmt::format("  {}: {}\n", side, format_usage(*usage));
+  }
   if (methods.counts.failed > 0) {
     out += fmt::format("  (!) a request failed in {}\n", counted(methods.counts.failed, "case"));
   }

@@ -13,6 +13,12 @@ namespace {
 
 std::string format_whole(std::optional<double> count) { return count ? fmt::format("{:.0f}", *count) : "-"; }
 
+std::string format_tokens(std::optional<double> mean) { return mean ? fmt::format("{:.1f}", *mean) : "-"; }
+
+std::string format_cost(std::optional<double> cost) {
+  return cost ? fmt::format("{:.{}f}", *cost, *cost < 1 ? 4 : 2) : "-";
+}
+
 }  // namespace
 
 std::string format_ms(std::optional<double> milliseconds) {
@@ -45,6 +51,10 @@ FigureWriter writer_for(Unit unit) {
       return format_percent;
     case Unit::kScore:
       return format_score;
+    case Unit::kTokens:
+      return format_tokens;
+    case Unit::kCost:
+      return format_cost;
     case Unit::kCount:
       break;
   }
@@ -68,6 +78,15 @@ std::string format_figure(const Figure& figure, Unit unit) {
   const std::string interval =
       figure.low ? fmt::format(" ({} to {})", write(figure.low), write(figure.high)) : "";
   return write(figure.value) + interval + mark_of(figure, unit);
+}
+
+std::string format_usage(const Usage& usage) {
+  std::string text = fmt::format("{} tokens in and {} out", format_tokens(usage.tokens_in.value),
+                                 format_tokens(usage.tokens_out.value));
+  if (usage.cost.value) text += fmt::format("; 1,000 answers cost {}", format_cost(usage.cost.value));
+  if (usage.cost_of_right.value)
+    text += fmt::format(", and 1,000 right ones {}", format_cost(usage.cost_of_right.value));
+  return text;
 }
 
 std::string format_values(std::span<const double> values, Unit unit) {

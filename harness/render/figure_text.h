@@ -33,6 +33,9 @@ std::string format_figure(const Figure& figure, Unit unit);
 
 std::string format_ratio_interval(const Figure& ratio);  // "5.20 to 6.31", or a dash
 
+// "212.0 tokens in and 31.5 out", with the costs that are known.
+std::string format_usage(const Usage& usage);
+
 // "1.0, 2.5"
 std::string format_values(std::span<const double> values, Unit unit);
 

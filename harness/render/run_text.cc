@@ -34,7 +34,7 @@ std::string heading(const Run& run) {
   const std::string how = settings_text(run.record, {"candidate_encoding"}, "timed by the client");
   const Json& rules = run.suite.grading.written;
   return printable(fmt::format("{}{} ({})", suite_title(run),
-                               has_model(run.record) ? " on " + run.record.model.name : "",
+                               has_model(run.record) ? " on " + model_text(run.record) : "",
                                run.record.label)) +
          fmt::format("\n{}; {} × {}\n{}\n", printable(how), counted(run.suite.cases.size(), "case"),
                      counted(static_cast<std::size_t>(settings.repeats), "repeat"),
@@ -127,6 +127,17 @@ std::string over_grammar_text(const MethodFigures& line) {
          '\n';
 }
 
+std::string tokens_text(const std::vector<MethodFigures>& methods) {
+  std::vector<std::string> parts;
+  for (const MethodFigures& line : methods) {
+    if (line.tokens_in.value)
+      parts.push_back(fmt::format("{} {:.0f} and {:.0f}", line.method, *line.tokens_in.value,
+                                  line.tokens_out.value.value_or(0)));
+  }
+  return parts.empty() ? ""
+                       : printable(fmt::format("mean tokens in and out: {}", fmt::join(parts, ", "))) + '\n';
+}
+
 // The most of any sitting.
 std::string memory_text(const std::vector<Sitting>& sittings) {
   PeakMemory most;
@@ -156,7 +167,8 @@ std::string render_run(const Run& run, const Summary& summary, const RunComparis
     out += printable(sentence) + '\n';
   for (const MethodFigures& line : lines) out += over_grammar_text(line);
   for (const MethodComparison& methods : between_methods) out += changes_text(methods);
-  out += too_little_data(lines) + slow_text(summary.slow) + memory_text(run.record.sittings);
+  out += tokens_text(summary.methods) + too_little_data(lines) + slow_text(summary.slow) +
+         memory_text(run.record.sittings);
   for (const std::string& explanation : caveats_in(lines).explanations())
     out += fmt::format("(!) {}\n", explanation);
   for (const std::string& warning : summary.warnings)

@@ -39,4 +39,10 @@ std::string source_text(const Source& source) {
   return fmt::format("commit {:.12}{}", *source.commit, source.differs_from_commit == true ? ", edited" : "");
 }
 
+std::string model_text(const RunRecord& record) {
+  const std::string_view replied = record.route.detail(kReplyModelDetail);
+  if (record.route.takes_ids || replied.empty() || replied == record.model.name) return record.model.name;
+  return fmt::format("{}, which answers as {}", record.model.name, replied);
+}
+
 }  // namespace assay

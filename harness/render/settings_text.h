@@ -19,4 +19,7 @@ std::string load_text(const RunSettings& settings);
 // "commit 0123456789ab, edited"
 std::string source_text(const Source& source);
 
+// The model's name, with the one in a chat server's replies if that is another.
+std::string model_text(const RunRecord& record);
+
 }  // namespace assay

@@ -82,7 +82,7 @@ std::vector<Term> terms_of(const StudiedRun& studied) {
   if (run.suite.pool) terms.push_back({"Pool", pool_text(run.suite)});
   if (has_model(record)) {
     terms.push_back(
-        {"Model", record.model.name + (record.model.revision ? "@" + *record.model.revision : "")});
+        {"Model", model_text(record) + (record.model.revision ? "@" + *record.model.revision : "")});
     terms.push_back({"Weights", weights_text(record.model)});
   }
   terms.insert(terms.end(),

@@ -40,13 +40,17 @@ constexpr std::string_view kPrograms =
     "micromamba nice nohup numactl ollama podman python python3 run serve sglang sh singularity srun ssh "
     "stdbuf stop sudo taskset timeout uv vllm";
 
-constexpr std::string_view kSwitches = "true false on off yes no auto none all low medium high {model} $@";
+constexpr std::string_view kSwitches =
+    "true false on off yes no auto none all minimal low medium high {model} {revision} context-compression "
+    "$@";
 constexpr std::string_view kImageSources = "docker:// docker.io/ ghcr.io/ nvcr.io/ lmsysorg/ ollama/ vllm/";
 constexpr std::string_view kRelativePaths = "./ ../ ~/ $HOME/";
 constexpr std::string_view kFileEndings = ".gguf .safetensors .json .jinja .yaml .yml .py .sh .sif";
 constexpr std::string_view kUrlSegments =
-    "api compat compatible-mode deployments engines inference llama.cpp models ollama openai v1 v1beta v2 v3 "
-    "v4 vllm";
+    "api chat compat compatible-mode completions deployments engines inference llama.cpp models ollama "
+    "openai "
+    "v1 v1beta v2 v3 v4 vllm";
+constexpr std::string_view kQueryNames = "api-version api_version";
 constexpr std::string_view kStandInKeys =
     "anything changeme lm-studio not-needed password placeholder whatever";
 constexpr std::string_view kCredentialParts =
@@ -117,6 +121,8 @@ bool is_stand_in_key(std::string_view value) { return is_listed(kStandInKeys, to
 bool is_common_url_segment(std::string_view segment) {
   return segment.empty() || is_listed(kUrlSegments, segment);
 }
+
+bool is_harmless_in_query(std::string_view name) { return is_listed(kQueryNames, name); }
 
 bool names_credential(std::string_view name) {
   if (is_setting_name(name)) return false;

@@ -25,6 +25,9 @@ bool is_stand_in_key(std::string_view value);
 // A part of a URL's path that APIs have in common.
 bool is_common_url_segment(std::string_view segment);
 
+// A name in a URL's query whose value is no credential.
+bool is_harmless_in_query(std::string_view name);
+
 // Under such a name even a harmless value is withheld, and even a short one is masked in an echo.
 bool names_credential(std::string_view name);
 

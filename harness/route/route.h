@@ -8,25 +8,49 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
-#include <utility>
 #include "harness/protocol/messages.h"
 #include "harness/record/server_exchange.h"
 #include "harness/route/route_file.h"
+#include "harness/text/strict_schema.h"
 #include "harness/text/turns.h"
 
 namespace assay {
 
+inline constexpr std::string_view kTokenizerSample = "Which tokenizer splits this sentence, and into what?";
+
+// The model that a run names.
+struct ChosenModel {
+  std::filesystem::path folder;
+  std::string name;
+  std::optional<std::string> revision;
+  bool is_bundle = false;
+  bool is_default = false;  // nobody chose it, so a server may well hold another
+  TokenIds sample_ids;      // of kTokenizerSample
+};
+
+// A schema of the method `grammar`.
+struct ServerSchema {
+  std::string case_id;  // the first that has it
+  Json mask;            // as requests hold it
+  StrictForm strict;    // only for a chat server
+};
+
 // What a route is asked to be ready for.
 struct RouteNeeds {
-  std::filesystem::path model_folder;
+  std::optional<ChosenModel> model;  // only a chat server can do without
   Execution execution;
   std::vector<std::string> methods;
-  std::string model_name;  // stands for {model} in the route file
   int concurrency = 1;
   std::vector<std::string> dispensable_methods;  // of `methods`, those that the run can do without
   std::function<std::string()> public_text;      // the suite's: what stands there is no secret of the route
+  // For a server's probes.
+  int max_new_tokens = 16;
+  std::vector<ServerSchema> schemas;
+  std::vector<Turn> longest_turns;
 
   bool can_do_without(const std::string& method) const {
     return std::ranges::count(dispensable_methods, method) > 0;
@@ -46,6 +70,7 @@ struct RouteFacts {
   std::vector<std::string> warnings;
   std::vector<DeviceCheck> device_checks;
   MediaSupport media;
+  std::string served_model;                   // what a server calls the model that answers
   std::vector<std::string> methods_left_out;  // of RouteNeeds::dispensable_methods, those that it cannot do
 };
 
@@ -62,8 +87,9 @@ struct Failure {
 struct ChatRequest {
   std::vector<Turn> turns;
   int max_new_tokens = 0;
-  std::size_t expected_prompt_tokens = 0;  // by the model's own template, to notice a prompt that was cut
-  std::optional<Json> schema;              // for the method `grammar`
+  std::optional<std::size_t> expected_prompt_tokens;  // by the model's own template, if that is at hand
+  std::optional<Json> schema;                         // for the method `grammar`
+  bool is_strict = false;                             // the route's to set
 };
 
 // If there is a failure, only `server` means anything.
@@ -132,5 +158,16 @@ std::unique_ptr<Route> make_route(const RouteSpec& spec);
 
 // Whether the route reads the weights from the folder that `--model` names.
 bool needs_local_weights(const RouteSpec& spec);
+
+// Whether the route runs with no model on this side: a chat server's, unless it has {model} to fill in.
+bool can_go_without_model(const RouteSpec& spec);
+
+// Whether the route's own key names the served model, whatever `--model` is.
+bool names_its_model(const RouteSpec& spec);
+
+// The model that the flags, the route or the suite choose. A suite's says nothing of the one that a chat
+// route names.
+std::optional<std::string> chosen_model(const Settings& flags, const RouteSpec& spec,
+                                        const Settings& of_suite);
 
 }  // namespace assay

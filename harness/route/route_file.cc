@@ -18,8 +18,9 @@ namespace {
 constexpr int kRouteFormatVersion = 1;
 constexpr double kMaxTimeoutSeconds = 1e7;
 constexpr auto kRunnerKeys = std::to_array<std::string_view>({"prefix", "command", "model_path"});
-constexpr auto kServerKeys = std::to_array<std::string_view>(
-    {"url", "model", "weights", "api_key_env", "stream", "headers", "extra_body", "launch"});
+constexpr auto kServerKeys =
+    std::to_array<std::string_view>({"url", "model", "weights", "api_key_env", "api_key_header", "stream",
+                                     "reasoning", "price", "headers", "extra_body", "launch"});
 
 std::vector<std::string_view> route_kinds() {
   std::vector<std::string_view> kinds = {"libtorch", "transformers"};
@@ -75,12 +76,12 @@ RouteSpec read_route(const Json& json, const std::string& origin, const fs::path
     spec.settings = read_settings(settings_reader, folder);
     settings_reader.reject_unknown_keys();
   }
-  if (find_dialect(spec.kind) == nullptr) {
+  if (const Dialect* dialect = find_dialect(spec.kind); dialect == nullptr) {
     refuse_keys(json, kServerKeys, origin, spec.kind, "server");
     read_runner_keys(reader, folder, spec);
   } else {
     refuse_keys(json, kRunnerKeys, origin, spec.kind, "runner");
-    spec.server = read_server_keys(reader, folder, spec.definition);
+    spec.server = read_server_keys(reader, *dialect, folder, spec.definition);
   }
   reader.reject_unknown_keys();
   return spec;

@@ -9,6 +9,7 @@
 
 #include "harness/base/child_process.h"
 #include "harness/base/json.h"
+#include "harness/record/run_record.h"
 #include "harness/suite/settings.h"
 
 namespace assay {
@@ -19,11 +20,15 @@ struct LaunchSpec {
 };
 
 struct ServerSpec {
-  std::string url;                   // without /v1 or a final slash
+  std::string url;                   // the base of the dialect's paths, without a final slash
+  std::string query;                 // with its "?", or empty
   std::optional<std::string> model;  // the served name
   std::optional<std::filesystem::path> weights;
   std::optional<std::string> api_key_env;
+  std::optional<std::string> api_key_header;  // in place of a bearer token
   bool stream = false;
+  bool allows_reasoning = false;
+  std::optional<Price> price;
   std::map<std::string, std::string> headers;
   Json extra_body = Json::object();
   std::optional<LaunchSpec> launch;

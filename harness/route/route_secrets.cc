@@ -58,6 +58,20 @@ std::string unescape_url_part(const std::string& text) {
   return plain ? plain.get() : text;
 }
 
+// JSON may spell any character as "\u003d", and Google's does.
+std::string without_ascii_escapes(std::string_view text) {
+  constexpr std::string_view kLead = "\\u00";
+  std::string plain;
+  for (std::size_t at = text.find(kLead); at != kNowhere; at = text.find(kLead)) {
+    const std::string_view digits = text.substr(at + kLead.size(), 2);
+    const std::string byte = unescape_url_part('%' + std::string(digits));
+    const bool is_escape = byte.size() == 1 && byte != "\\" && digits.size() == 2;
+    plain.append(text.substr(0, at)).append(is_escape ? byte : kLead);
+    text.remove_prefix(at + kLead.size() + (is_escape ? 2 : 0));
+  }
+  return plain.append(text);
+}
+
 std::string mask_spelling(std::string_view text, std::string_view secret) {
   const std::string_view start = secret.substr(0, kTellingStart);
   std::string masked;
@@ -177,7 +191,11 @@ std::string RouteSecrets::mask(std::string text, bool is_answer) const {
   for (const Spelling& spelling : spellings_) {
     if (spelling.masks_answers || !is_answer) text = mask_spelling(text, spelling.text);
   }
-  return text;
+  if (spellings_.empty()) return text;
+  const std::string plain = without_ascii_escapes(text);
+  if (plain.size() == text.size()) return text;
+  std::string masked = mask(plain, is_answer);
+  return masked == plain ? text : masked;
 }
 
 }  // namespace assay

@@ -81,6 +81,17 @@ std::string Screen::withhold(std::string_view value, Kind kind) {
   return std::string(kSecretPlaceholder);
 }
 
+// A name that is not plain may be a key that ends in "=".
+std::string Screen::query_pair(std::string_view pair) {
+  constexpr std::size_t kLongestName = 24;
+  const std::size_t equals = pair.find('=');
+  const std::string_view name = pair.substr(0, equals);
+  if (equals > kLongestName || pair.find_first_not_of('=', equals) == kNowhere)
+    return withhold(pair, Kind::kUnknown);
+  if (is_harmless_in_query(name)) return std::string(pair);
+  return fmt::format("{}={}", name, withhold(pair.substr(equals + 1), kind_under(name)));
+}
+
 std::string Screen::url(std::string_view address) {
   const std::size_t start = address.find("://") + 3;
   std::string shown(address.substr(0, start));
@@ -94,10 +105,15 @@ std::string Screen::url(std::string_view address) {
   shown += segments.front();
   for (std::size_t i = 1; i < segments.size(); ++i) {
     shown += '/';
-    shown +=
-        is_common_url_segment(segments[i]) ? std::string(segments[i]) : withhold(segments[i], Kind::kUnknown);
+    // Azure's deployment is the name of a model.
+    const bool is_harmless = is_common_url_segment(segments[i]) || segments[i - 1] == "deployments";
+    shown += is_harmless ? std::string(segments[i]) : withhold(segments[i], Kind::kUnknown);
   }
-  if (query != kNowhere) shown += rest[query] + withhold(rest.substr(query + 1), Kind::kUnknown);
+  if (query == kNowhere) return shown;
+  char separator = rest[query];
+  for (const std::string_view pair : split(rest.substr(query + 1), '&')) {
+    shown += std::exchange(separator, '&') + query_pair(pair);
+  }
   return shown;
 }
 

@@ -27,7 +27,7 @@ class Screen {
   // `folder` is where the route's commands run.
   explicit Screen(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
-  // The scheme, host and port stay, and the common parts of the path.
+  // The scheme, host and port stay, the common parts of the path, and the names in the query.
   std::string url(std::string_view address);
 
   // Only the names stay.
@@ -45,6 +45,7 @@ class Screen {
   struct Place;
 
   std::string withhold(std::string_view value, Withheld::Kind kind);
+  std::string query_pair(std::string_view pair);
   std::string value_of(std::string_view name, std::string_view value);
   Json member(std::string_view name, const Json& value, bool in_credential);
   std::string shell_line(std::string_view line);

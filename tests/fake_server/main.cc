@@ -22,7 +22,7 @@ int main(int count, char** arguments) {
   const std::size_t fatal_bytes =
       std::stoul(assay::environment_variable("FATAL_BYTES").value_or("1000000000"));
   const auto die_in_time = [&](const assay::ServedRequest& request, assay::ServedReply& /*reply*/) {
-    if (--requests_left != 0 && request.body.size() <= fatal_bytes) return;
+    if (assay::is_probe(request) || (--requests_left != 0 && request.body.size() <= fatal_bytes)) return;
     std::cerr << "out of memory\n";
     std::_Exit(7);
   };

@@ -66,7 +66,8 @@ std::string stream_of(const Events& events) {
 
 // Whatever a server sends, a dialect throws only BadReply, which fails one request and not the run.
 void read_in_each_dialect(const Events& events) {
-  static const BodyOptions options{.stream = true};
+  static const Quirks quirks;
+  static const BodyOptions options{.stream = true, .quirks = &quirks};
   static const std::array readers = {
       kLlamaCppDialect.generate({}, options).read, kCompletionsDialect.generate({}, options).read,
       kChatDialect.chat({}, options).read, kCompletionsDialect.score({}, options).read};
@@ -117,6 +118,8 @@ std::vector<std::string> seeds() {
                R"({"choices":[],"usage":{"prompt_tokens":9,"completion_tokens":2,)"
                R"("prompt_tokens_details":{"cached_tokens":0}}})"}),
       as_data({R"({"choices":[{"message":{"content":null},"logprobs":{"token_logprobs":[null,-0.5]}}]})"}),
+      as_data({R"({"model":"m","choices":[{"delta":{"refusal":"no","content":[{"type":"text","text":"a"},)"
+               R"({"type":"thinking","thinking":[{"text":"b"}]}]}}],"usage":{"total_tokens":9}})"}),
       as_data({R"({"error":{"message":"full"}})", R"({"object":"error","message":[1]})"}),
   };
 }

@@ -392,7 +392,7 @@ test_the_full_test_goes_on_after_a_part_fails() {
   exits 0 "$checkout/tools/test" --only=address
   ln -s "$SCENE/fake_tool.sh" "$checkout/build/address/bin/rows_fuzzer"
   touch fail-ctest && exits 1 "$checkout/tools/test" --full --fuzz-seconds=7
-  has err "failed: tests, address, thread"
+  has err "failed: tests, gateway, address, thread"
   has calls " -max_total_time=7 "
   touch fail-rows_fuzzer && exits 1 "$checkout/tools/test" --only=fuzz:rows
   has err "rows_fuzzer: the cause of the failure"

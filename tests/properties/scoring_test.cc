@@ -168,7 +168,8 @@ TEST_P(TreeScores, AreFoundOrBoundedBySearchWithTheSameWinners) {
 
 INSTANTIATE_TEST_SUITE_P(All, TreeScores,
                          testing::Combine(testing::Values("llama", "lfm2", "qwen3_sliding", "gemma3",
-                                                          "gemma4", "gemma4_variant"),
+                                                          "gemma4", "gemma4_variant", "phi3_longrope",
+                                                          "smollm3"),
                                           testing::Values("tuned", "reference")),
                          [](const auto& parameters) {
                            return std::get<0>(parameters.param) + "_" + std::get<1>(parameters.param);

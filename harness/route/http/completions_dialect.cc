@@ -9,7 +9,7 @@
 namespace assay {
 namespace {
 
-constexpr std::string_view kPath = "/v1/completions";
+constexpr std::string_view kPath = "/completions";
 
 Json greedy_body(int max_tokens, const BodyOptions& options) {
   Json body = {{"model", options.model},
@@ -50,14 +50,16 @@ ServerCall completions_call(const GenerateRequest& request, const BodyOptions& o
   body["stream"] = options.stream;
   if (options.stream) body["stream_options"] = {{"include_usage", true}};
   if (request.grammar) {
-    body["response_format"] = response_format(request.grammar->schema);
-    body["json_schema"] = request.grammar->schema;  // llama-server's spelling
+    const Json& schema = request.grammar->schema;
+    body["response_format"] = response_format(schema, true);
+    // llama-server's spelling, and SGLang's.
+    body["json_schema"] = options.quirks->wants_schema_as_text ? Json(dump_compact(schema)) : schema;
   }
   return {kPath, std::move(body), read_generation, options.stream, request.prompt.ids};
 }
 
 ServerCall scoring_call(const TokenIds& ids, const BodyOptions& options) {
-  Json body = greedy_body(0, options);
+  Json body = greedy_body(options.quirks->must_generate ? 1 : 0, options);
   body["echo"] = true;
   body["logprobs"] = 1;
   body["stream"] = false;

@@ -1,26 +1,34 @@
-// How each kind of server spells a request and a reply. Every body asks for greedy decoding and leaves no
-// sampling setting to the server's defaults.
+// How each kind of server spells a request and a reply. Every body asks for greedy decoding.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include <algorithm>
-#include <array>
 #include "harness/route/http/server_reply.h"
 #include "harness/route/route.h"
 
 namespace assay {
 
+// Where a server departs from its dialect, as its identity and the probes before a run show.
+struct Quirks {
+  Json patch = Json::object();  // merged over each body, under the route's "extra_body"
+  bool wants_max_completion_tokens = false;
+  bool wants_schema_as_text = false;
+  bool must_generate = false;  // it refuses to score with no new token
+};
+
 struct BodyOptions {
   std::string model;
   bool stream = false;
   std::optional<std::string> cache_salt;  // never used before; absent if the server may use its cache
+  const Quirks* quirks = nullptr;
 };
 
 struct ServerCall {
-  std::string_view path;
+  std::string_view path;  // under the route's base URL
   Json body;
   ReplyReader read = nullptr;
   bool stream = false;
@@ -38,6 +46,7 @@ struct Dialect {
   // Asks for the log-probability of each id. Absent if the API cannot.
   ServerCall (*score)(const TokenIds&, const BodyOptions&) = nullptr;
   CacheSwitch cache_switch = CacheSwitch::kNone;
+  bool is_under_v1 = true;  // on a host whose URL has no path
 };
 
 extern const Dialect kCompletionsDialect;
@@ -52,7 +61,7 @@ inline const Dialect* find_dialect(std::string_view kind) {
 }
 
 // OpenAI's way to ask for a schema. Servers drop the flat form, without the inner object, in silence.
-Json response_format(const Json& schema);
+Json response_format(const Json& schema, bool is_strict);
 
 // The sum over the last `scored` of the `sent` ids. Throws BadReply if the reply does not hold them.
 double sum_log_probabilities(const ServerReply& reply, std::size_t sent, std::size_t scored);

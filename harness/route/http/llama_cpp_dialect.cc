@@ -68,7 +68,9 @@ ServerCall llama_cpp_call(const GenerateRequest& request, const BodyOptions& opt
 
 }  // namespace
 
-const Dialect kLlamaCppDialect = {
-    .kind = "llama.cpp", .generate = llama_cpp_call, .cache_switch = CacheSwitch::kCertain};
+const Dialect kLlamaCppDialect = {.kind = "llama.cpp",
+                                  .generate = llama_cpp_call,
+                                  .cache_switch = CacheSwitch::kCertain,
+                                  .is_under_v1 = false};
 
 }  // namespace assay

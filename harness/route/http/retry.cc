@@ -1,26 +1,32 @@
 #include "harness/route/http/retry.h"
 
-#include <curl/curl.h>
-
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
 namespace assay {
 
-bool is_worth_retrying(int status) {
-  return status == 408 || status == 409 || status == 429 || status >= 500;
+Setback setback_of(int status) {
+  constexpr int kOverloaded = 529;  // Anthropic's
+  if (status == 429 || status == kOverloaded) return Setback::kLimit;
+  return status == 408 || status == 409 || status >= 500 ? Setback::kFault : Setback::kNone;
 }
 
-Seconds wait_before_retry(const std::string& retry_after, int retries_so_far, std::time_t now) {
-  constexpr double kLongestSeconds = 60;
-  double seconds = std::ldexp(0.25, retries_so_far);
-  if (!retry_after.empty() && retry_after.find_first_not_of("0123456789.") == std::string::npos) {
-    seconds = std::strtod(retry_after.c_str(), nullptr);
-  } else if (const std::time_t date = curl_getdate(retry_after.c_str(), nullptr); date >= 0) {
-    seconds = std::difftime(date, now);
-  }
-  return Seconds(std::clamp(seconds, 0.0, kLongestSeconds));
+std::optional<Seconds> Backoff::next(Setback setback, std::optional<Seconds> asked) {
+  // A fault gets what OpenAI's client gives it. A limit gets enough to see a window of a minute end.
+  constexpr int kMostAfterFaults = 2;
+  constexpr int kMostAfterLimits = 8;
+  constexpr Seconds kLongestAfterFault(60);
+  constexpr Seconds kMostInAll(120);
+  if (setback == Setback::kNone) return std::nullopt;
+  const bool is_limit = setback == Setback::kLimit;
+  int& count = is_limit ? limits_ : faults_;
+  Seconds wait = asked.value_or(Seconds(std::ldexp(0.5, count)));
+  if (!is_limit) wait = std::min(wait, kLongestAfterFault);
+  if (is_limit ? count == kMostAfterLimits || waited_ + wait > kMostInAll : count == kMostAfterFaults)
+    return std::nullopt;
+  ++count;
+  waited_ += wait;
+  return wait;
 }
 
 }  // namespace assay

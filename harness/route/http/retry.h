@@ -1,19 +1,29 @@
 // When an HTTP request is tried again, and after how long.
 #pragma once
 
-#include <ctime>
-#include <string>
+#include <optional>
 
 #include "harness/base/child_process.h"
 
 namespace assay {
 
-inline constexpr int kMaxRetries = 2;
+// A fault may be the request's own. A limit says nothing about the request, so it never makes a failed row.
+enum class Setback : char { kNone, kFault, kLimit };
 
-bool is_worth_retrying(int status);
+Setback setback_of(int status);
 
-// What Retry-After asks for, as seconds or as a date, up to a minute. Without one that can be read, a quarter
-// of a second, doubled for each retry so far.
-Seconds wait_before_retry(const std::string& retry_after, int retries_so_far, std::time_t now);
+// The retries of one request.
+class Backoff {
+ public:
+  // How long to wait before the next attempt; nothing if there is to be none.
+  std::optional<Seconds> next(Setback setback, std::optional<Seconds> asked);
+
+  int retries() const { return faults_ + limits_; }
+
+ private:
+  int faults_ = 0;
+  int limits_ = 0;
+  Seconds waited_{0};
+};
 
 }  // namespace assay

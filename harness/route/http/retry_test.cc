@@ -2,17 +2,31 @@
 
 #include <gmock/gmock.h>
 
+#include <vector>
+
 namespace assay {
 namespace {
 
-TEST(Retry, ReadsRetryAfterAsSecondsOrADateWithinBounds) {
-  constexpr std::time_t kNow = 784111777;  // Sun, 06 Nov 1994 08:49:37 GMT
-  EXPECT_EQ(wait_before_retry("3", 0, kNow).count(), 3);
-  EXPECT_EQ(wait_before_retry("Sun, 06 Nov 1994 08:49:44 GMT", 0, kNow).count(), 7);
-  EXPECT_EQ(wait_before_retry("Sun, 06 Nov 1994 08:00:00 GMT", 0, kNow).count(), 0);
-  EXPECT_EQ(wait_before_retry("86400", 0, kNow).count(), 60);
-  EXPECT_EQ(wait_before_retry("soon", 0, kNow).count(), 0.25);
-  EXPECT_EQ(wait_before_retry("", 1, kNow).count(), 0.5);
+using testing::ElementsAre;
+
+std::vector<double> all_waits(int status, std::optional<Seconds> asked = std::nullopt) {
+  Backoff backoff;
+  std::vector<double> waits;
+  while (const auto wait = backoff.next(setback_of(status), asked)) waits.push_back(wait->count());
+  return waits;
+}
+
+TEST(Backoff, AFaultIsTriedTwiceMoreAndARefusalNever) {
+  EXPECT_THAT(all_waits(503), ElementsAre(0.5, 1));
+  EXPECT_THAT(all_waits(500, Seconds(86'400)), ElementsAre(60, 60));
+  EXPECT_THAT(all_waits(400), ElementsAre());
+}
+
+TEST(Backoff, ALimitIsWaitedOutForOverAMinuteAndAtMostTwo) {
+  EXPECT_THAT(all_waits(429), ElementsAre(0.5, 1, 2, 4, 8, 16, 32));
+  EXPECT_THAT(all_waits(429, Seconds(60)), ElementsAre(60, 60));
+  EXPECT_THAT(all_waits(529, Seconds(86'400)), ElementsAre());
+  EXPECT_EQ(all_waits(429, Seconds(0)).size(), 8);
 }
 
 }  // namespace

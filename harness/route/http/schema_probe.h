@@ -1,15 +1,26 @@
-// Finds a server that takes a schema and ignores it: the probe's schema allows one answer, which no model
-// would guess, and its prompt does not show it.
+// Finds out, before a run, whether a server holds answers to schemas, and in what form it takes the suite's.
 #pragma once
 
-#include "harness/base/json.h"
-#include "harness/route/http/server_reply.h"
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "harness/route/http/server_caller.h"
 
 namespace assay {
 
-Json probe_schema();
+struct SchemaSupport {
+  std::optional<std::string> fault;          // why the server cannot do the method `grammar`
+  std::map<std::string, Json> strict_forms;  // by a schema's compact text; any other goes as it is
+  std::vector<std::string> warnings;
+};
 
-// White space counts for nothing, and a grammar may allow it up to the token limit.
-bool follows_probe_schema(const ServerReply& reply);
+// Sends no case's text. Throws EnvironmentError if the server does not answer.
+SchemaSupport probe_schemas(ServerCaller& caller, std::span<const ServerSchema> schemas);
+
+// Throws EnvironmentError unless the server said yes or no to a probe for `purpose`.
+void require_answered(const CallResult& probe, std::string_view purpose);
 
 }  // namespace assay

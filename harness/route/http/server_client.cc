@@ -5,13 +5,12 @@
 #include <random>
 #include <utility>
 
-#include "harness/base/interrupt.h"
 #include "harness/base/limits.h"
 #include "harness/base/stopwatch.h"
 #include "harness/base/strings.h"
+#include "harness/http/asked_wait.h"
 #include "harness/protocol/tokens.h"
 #include "harness/route/http/event_stream.h"
-#include "harness/route/http/retry.h"
 
 namespace assay {
 namespace {
@@ -45,7 +44,8 @@ class ReplyAssembler {
   void take_events(const std::vector<StreamEvent>& events) {
     for (const StreamEvent& event : events) {
       is_stream_ = true;
-      if (event.type == "error") throw BadReply("the server reported an error: " + event.data);
+      if (event.type == "error")
+        refuse(error_in(try_parse_json(event.data).value_or(Json())).value_or(ReportedError{event.data}));
       done_ = done_ || trim(event.data) == "[DONE]";
       if (done_ || event.type == "ping" || trim(event.data).empty()) continue;
       take_document(event.data);
@@ -57,10 +57,15 @@ class ReplyAssembler {
   void take_document(const std::string& text) {
     if (trim(text).empty()) throw BadReply("the server's reply is empty");
     const std::optional<Json> document = try_parse_json(text);
+    if (const auto error = document ? error_in(*document) : std::nullopt) refuse(*error);
     if (!document || !document->is_object())
       throw BadReply("the server's reply is not a JSON object: " + text);
-    if (const auto error = error_in(*document)) throw BadReply("the server reported an error: " + *error);
     call_->read(*document, result_->reply);
+  }
+
+  [[noreturn]] void refuse(const ReportedError& error) {
+    result_->is_limited = plain_text(error.code) == "429" || error.code == "rate_limit_exceeded";
+    throw BadReply("the server reported an error: " + error.words);
   }
 
   const ServerCall* call_;
@@ -71,16 +76,14 @@ class ReplyAssembler {
   bool done_ = false;
 };
 
-std::string describe_refusal(const HttpResponse& response) {
-  const int status = response.status;
-  const std::string_view advice = status == 401 || status == 403
-                                      ? R"( (check the key that "api_key_env" names))"
-                                  : status == 404 ? R"( (check the route's "url", "kind" and "model"))"
-                                  : status < 400 ? R"( (redirects are not followed; check the route's "url"))"
-                                                 : "";
-  const std::string words = error_in(try_parse_json(response.body).value_or(Json())).value_or(response.body);
-  return fmt::format("the server answered with status {}{}{}{}", status, advice, words.empty() ? "" : ": ",
-                     words);
+std::string_view advice_on(int status, const std::string& url) {
+  if (status == 401 || status == 403) return R"( (check the key that "api_key_env" names))";
+  if (status < 400) return R"( (redirects are not followed; check the route's "url"))";
+  if (status != 404) return "";
+  const bool may_lack_v1 = !url.ends_with("/v1") && std::ranges::count(url, '/') > 2;
+  return may_lack_v1
+             ? R"( (check the route's "url", "kind" and "model": only a bare host gets /v1, so a path must spell it))"
+             : R"( (check the route's "url", "kind" and "model"))";
 }
 
 std::string body_text(const ServerCall& call) {
@@ -104,8 +107,27 @@ std::string random_stem() {
 
 struct ServerClient::Attempt {
   CallResult result;
-  bool worth_retrying = false;
-  std::string retry_after;
+  Setback setback = Setback::kNone;
+  std::optional<Seconds> asked_wait;
+
+  void take_refusal(HttpResponse response, const std::string& url) {
+    const ReportedError error =
+        error_in(try_parse_json(response.body).value_or(Json())).value_or(ReportedError{response.body});
+    setback = setback_of(response.status);
+    result.is_limited = setback == Setback::kLimit;
+    if (error.code == "insufficient_quota") setback = Setback::kNone;
+    if (setback != Setback::kNone) asked_wait = assay::asked_wait(response, std::time(nullptr));
+    result.exchange.raw_reply = std::move(response.body);
+    // OpenAI's word for reasoning that has used up the limit.
+    if (response.status == 400 && error.words.starts_with("Could not finish the message")) {
+      result.status = 200;
+      result.reply.finish_reason = "length";
+      return;
+    }
+    result.failure =
+        fmt::format("the server answered with status {}{}{}{}", response.status,
+                    advice_on(response.status, url), error.words.empty() ? "" : ": ", error.words);
+  }
 };
 
 ServerClient::ServerClient(ServerSpec spec, RouteSecrets secrets, Seconds timeout)
@@ -119,11 +141,14 @@ std::string ServerClient::quote(std::string text) const {
   return text;
 }
 
-HttpRequest ServerClient::request_for(std::string_view path, const std::string& request_id) const {
+HttpRequest ServerClient::request_for(std::string address, const std::string& request_id) const {
   HttpRequest request{
-      .url = spec_.url + std::string(path), .headers = spec_.headers, .total_timeout = timeout_};
+      .url = std::move(address) + spec_.query, .headers = spec_.headers, .total_timeout = timeout_};
   request.headers["X-Request-Id"] = request_id;
-  if (secrets_.api_key()) request.headers["Authorization"] = "Bearer " + *secrets_.api_key();
+  if (const std::optional<std::string>& key = secrets_.api_key()) {
+    const std::string header = spec_.api_key_header.value_or("Authorization");
+    request.headers[header] = to_lower(header) == "authorization" ? "Bearer " + *key : *key;
+  }
   return request;
 }
 
@@ -141,8 +166,17 @@ HttpResponse ServerClient::send(const HttpRequest& request, const HttpClient::Bo
   return response;
 }
 
-HttpResponse ServerClient::ask(std::string_view path, const Json& body) {
-  HttpRequest request = request_for(path, next_request_id());
+HttpResponse ServerClient::ask(std::string_view page, const Json& body) {
+  const std::string& url = spec_.url;
+  return ask_at(url.substr(0, url.size() - (url.ends_with("/v1") ? 3 : 0)).append(page), body);
+}
+
+HttpResponse ServerClient::ask_api(std::string_view path) {
+  return ask_at(spec_.url + std::string(path), {});
+}
+
+HttpResponse ServerClient::ask_at(std::string address, const Json& body) {
+  HttpRequest request = request_for(std::move(address), next_request_id());
   request.total_timeout = std::min(timeout_, kQuestionTimeout);
   if (!body.is_null()) set_body(request, dump_compact(body));
   return send(request, {});
@@ -160,41 +194,40 @@ ServerClient::Attempt ServerClient::attempt(const HttpRequest& request, const Se
     result.elapsed_ms = clock.elapsed_ms();
     result.status = response.status;
     if (!response.ok()) {
-      result.failure = describe_refusal(response);
-      result.exchange.raw_reply = std::move(response.body);
-      outcome.worth_retrying = is_worth_retrying(response.status);
-      outcome.retry_after = response.header("retry-after");
+      outcome.take_refusal(std::move(response), spec_.url);
     } else if (!assembler.finish()) {
       throw HttpError(HttpError::Kind::kBroken, "the stream ended before the answer did");
     }
   } catch (const BadReply& error) {
     result.failure = error.what();
+    if (result.is_limited) outcome.setback = Setback::kLimit;
   } catch (const HttpError& error) {
     result.timed_out = error.kind() == HttpError::Kind::kTimedOut;
     result.was_sent = error.kind() != HttpError::Kind::kUnreachable;
     result.status = 0;
     result.failure = result.timed_out ? fmt::format("timed out: no whole reply in {:g} s", timeout_.count())
                                       : fmt::format("the connection failed: {}", error.what());
-    outcome.worth_retrying = !result.timed_out;
+    outcome.setback = result.timed_out ? Setback::kNone : Setback::kFault;
   }
   return outcome;
 }
 
-CallResult ServerClient::post(ServerCall call, const std::string& request_id) {
+CallResult ServerClient::post(ServerCall call, const std::string& request_id, Retries retries) {
   call.body.merge_patch(spec_.extra_body);
-  HttpRequest request = request_for(call.path, request_id);
+  HttpRequest request = request_for(spec_.url + std::string(call.path), request_id);
   set_body(request, body_text(call));
   const bool is_salted = json_member(call.body, "cache_salt") == request_id;
 
   const Stopwatch clock;
   Attempt last = attempt(request, call);
-  int retries = 0;
+  Backoff backoff;
   double retry_ms = 0;
-  for (; last.worth_retrying && retries < kMaxRetries; ++retries) {
-    sleep_unless_interrupted(wait_before_retry(last.retry_after, retries, std::time(nullptr)));
+  while (const auto wait =
+             retries == Retries::kUsual ? backoff.next(last.setback, last.asked_wait) : std::nullopt) {
+    wait_for_server(url_origin(spec_.url), *wait);
     if (is_salted) {
       // Or this attempt would be timed on what the last one left in the cache.
-      call.body["cache_salt"] = fmt::format("{}-retry-{}", request_id, retries + 1);
+      call.body["cache_salt"] = fmt::format("{}-retry-{}", request_id, backoff.retries());
       request.body = body_text(call);
     }
     const bool was_sent = last.result.was_sent;
@@ -204,24 +237,40 @@ CallResult ServerClient::post(ServerCall call, const std::string& request_id) {
   }
   CallResult& result = last.result;
   if (result.failure) result.failure = quote(*result.failure);
+  if (result.is_limited && retries == Retries::kUsual) {
+    result.failure = fmt::format(
+        "a rate limit or quota outlasted {}{}: {}", counted(backoff.retries() + 1, "attempt"),
+        last.asked_wait ? fmt::format(", and the server asks for {:.0f} s more", last.asked_wait->count())
+                        : "",
+        result.failure.value_or(""));
+  }
   ServerExchange& exchange = result.exchange;
   exchange.request_id = request_id;
-  exchange.retries = retries;
+  exchange.retries = backoff.retries();
   exchange.retry_ms = retry_ms;
   exchange.completion_tokens = result.reply.completion_tokens;
   exchange.prompt_tokens = result.reply.prompt_tokens;
   exchange.cached_tokens = result.reply.cached_tokens;
-  exchange.raw_reply = abbreviate(secrets_.mask(std::move(exchange.raw_reply)), kRecordedCharacters);
-  if (secrets_.mask_answer(result.reply.reasoning) != result.reply.reasoning) {
-    exchange.raw_reply = "(left out: the reasoning holds a secret)";
-  }
-  if (std::string masked = secrets_.mask_answer(result.reply.text); masked != result.reply.text) {
-    // The ids spell the secret too, and a stream holds it in pieces.
-    result.reply.text = std::move(masked);
-    result.reply.tokens.clear();
-    exchange.raw_reply = "(left out: the answer holds a secret)";
-  }
+  exchange.reasoning_tokens = result.reply.reasoning_tokens;
+  exchange.has_reasoned = result.reply.has_reasoned();
+  exchange.model = name_of_served(quote(result.reply.model));
+  exchange.refusal = quote(result.reply.refusal);
+  hide_secrets(result);
   return std::move(result);
+}
+
+// A stream holds a secret in pieces, which no mask would find.
+void ServerClient::hide_secrets(CallResult& result) const {
+  std::string& raw_reply = result.exchange.raw_reply;
+  ServerReply& reply = result.reply;
+  raw_reply = abbreviate(secrets_.mask(std::move(raw_reply)), kRecordedCharacters);
+  if (const std::string aside = reply.reasoning + reply.refusal; secrets_.mask_answer(aside) != aside)
+    raw_reply = "(left out: the reasoning or the refusal holds a secret)";
+  if (std::string masked = secrets_.mask_answer(reply.text); masked != reply.text) {
+    reply.text = std::move(masked);
+    reply.tokens.clear();  // they spell it too
+    raw_reply = "(left out: the answer holds a secret)";
+  }
 }
 
 }  // namespace assay

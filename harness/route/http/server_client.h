@@ -11,20 +11,28 @@
 
 #include "harness/http/http_client.h"
 #include "harness/route/http/dialects.h"
+#include "harness/route/http/retry.h"
 #include "harness/route/route_secrets.h"
 
 namespace assay {
 
-// How a call's last attempt went. Nothing in it holds a secret, but for a reason or reasoning in `reply`.
+// How a call's last attempt went. Nothing in it holds a secret, but for the parts of `reply` that are not its
+// text.
 struct CallResult {
   ServerReply reply;
   std::optional<std::string> failure;
   int status = 0;  // 0 if no whole response came
   bool timed_out = false;
-  bool was_sent = false;  // in any attempt
+  bool is_limited = false;  // by the server's rate limit or quota
+  bool was_sent = false;    // in any attempt
   double elapsed_ms = 0;
   ServerExchange exchange;
+
+  // Over what it holds.
+  bool is_refused() const { return status == 400 || status == 413 || status == 422; }
 };
+
+enum class Retries : char { kUsual, kNone };
 
 // For any number of threads. Each request in flight has a connection of its own, which is kept open.
 class ServerClient {
@@ -34,10 +42,12 @@ class ServerClient {
   // Unlike every other, in any run.
   std::string next_request_id();
 
-  // One try at a short question, which is posted if it has a body. Throws HttpError.
-  HttpResponse ask(std::string_view path, const Json& body = {});
+  // One try at a short question, which is posted if it has a body. An engine's own pages lie beside /v1, and
+  // the API's under it. Both throw HttpError.
+  HttpResponse ask(std::string_view page, const Json& body = {});
+  HttpResponse ask_api(std::string_view path);
 
-  CallResult post(ServerCall call, const std::string& request_id);
+  CallResult post(ServerCall call, const std::string& request_id, Retries retries);
 
   const ServerSpec& spec() const { return spec_; }
   const RouteSecrets& secrets() const { return secrets_; }
@@ -48,7 +58,9 @@ class ServerClient {
  private:
   struct Attempt;
   Attempt attempt(const HttpRequest& request, const ServerCall& call);
-  HttpRequest request_for(std::string_view path, const std::string& request_id) const;
+  HttpRequest request_for(std::string address, const std::string& request_id) const;
+  HttpResponse ask_at(std::string address, const Json& body);
+  void hide_secrets(CallResult& result) const;
   HttpResponse send(const HttpRequest& request, const HttpClient::BodySink& sink);
 
   ServerSpec spec_;

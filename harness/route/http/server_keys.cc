@@ -26,17 +26,43 @@ fs::path resolve(const fs::path& folder, const std::string& path) {
 }
 
 // No message here shows a value, which may be a credential.
-std::string read_url(ObjectReader& reader) {
-  std::string url(trim(reader.required_string("url")));
+void read_url(ObjectReader& reader, const Dialect& dialect, ServerSpec& spec) {
+  const std::string written(trim(reader.required_string("url")));
+  std::string& url = spec.url = written.substr(0, written.find('?'));
+  spec.query = written.substr(url.size());
   const std::size_t scheme = url.starts_with("https://") ? 8 : url.starts_with("http://") ? 7 : 0;
   if (scheme == 0 || url.size() == scheme || url[scheme] == '/' ||
-      url.find_first_of("?# \t\r\n") != std::string::npos) {
-    throw InputError(R"({}: "url" must be an address such as "http://127.0.0.1:8080", without a query)",
-                     reader.where());
+      written.find_first_of("# \t\r\n") != std::string::npos) {
+    throw InputError(R"({}: "url" must be an address such as "http://127.0.0.1:8080")", reader.where());
   }
+  const auto cut_off = [&](std::string_view end) {
+    if (url.ends_with(end) && url.size() > scheme + end.size()) url.resize(url.size() - end.size());
+  };
   while (url.ends_with('/')) url.pop_back();
-  if (url.ends_with("/v1") && url.size() > scheme + 3) url.resize(url.size() - 3);
-  return url;
+  if (!dialect.is_under_v1) {
+    cut_off("/v1");
+  } else if (url.find('/', scheme) == kNowhere) {
+    url += "/v1";
+  } else {
+    // Azure's portal shows the whole address.
+    cut_off("/chat/completions");
+    cut_off("/completions");
+  }
+}
+
+std::optional<Price> read_price(ObjectReader& route) {
+  const Json* object = route.object("price");
+  if (object == nullptr) return std::nullopt;
+  ObjectReader reader(*object, route.where() + ": price");
+  const auto read = [&](std::string_view key) {
+    reader.require(key);
+    const double price = reader.number(key).value_or(0);
+    if (price < 0 || price > 1e12) reader.fail(key, "the price of a million tokens, from 0");
+    return price;
+  };
+  const Price price{read("input"), read("output")};
+  reader.reject_unknown_keys();
+  return price;
 }
 
 std::optional<std::string> read_key_variable(ObjectReader& reader) {
@@ -67,10 +93,14 @@ TextMap read_text_map(ObjectReader& reader, const std::string& key) {
 }
 
 void check_headers(const ServerSpec& spec, const std::string& where) {
+  if (spec.api_key_header && (!spec.api_key_env || !is_name(*spec.api_key_header, "_-."))) {
+    throw InputError(R"({}: "api_key_header" names the header for the key of "api_key_env", as in "api-key")",
+                     where);
+  }
   for (const auto& [name, value] : spec.headers) {
     const std::string lower = to_lower(name);
     if (lower == "x-request-id" || lower == "content-length" ||
-        (lower == "authorization" && spec.api_key_env)) {
+        (spec.api_key_env && lower == to_lower(spec.api_key_header.value_or("authorization")))) {
       throw InputError(R"({}: assay sets the header {} itself; take it out of "headers")", where, name);
     }
     if (value.find_first_of(std::string_view("\r\n\0", 3)) != std::string::npos) {
@@ -106,13 +136,18 @@ LaunchSpec read_launch(const Json& json, const std::string& where, const fs::pat
 
 }  // namespace
 
-ServerSpec read_server_keys(ObjectReader& reader, const fs::path& folder, Json& definition) {
-  ServerSpec spec{.url = read_url(reader),
-                  .model = reader.string("model"),
+ServerSpec read_server_keys(ObjectReader& reader, const Dialect& dialect, const fs::path& folder,
+                            Json& definition) {
+  ServerSpec spec{.model = reader.string("model"),
                   .api_key_env = read_key_variable(reader),
+                  .api_key_header = reader.string("api_key_header"),
                   .stream = reader.boolean("stream").value_or(false),
+                  .allows_reasoning = reader.boolean("reasoning").value_or(false),
+                  .price = read_price(reader),
                   .headers = read_text_map(reader, "headers"),
                   .extra_body = read_extra_body(reader)};
+  read_url(reader, dialect, spec);
+  if (spec.model && trim(*spec.model).empty()) reader.fail("model", "the name that the server knows it by");
   check_headers(spec, reader.where());
   if (const std::optional<std::string> weights = reader.string("weights")) {
     if (weights->empty()) reader.fail("weights", "a file, a folder or a manifest");
@@ -121,17 +156,6 @@ ServerSpec read_server_keys(ObjectReader& reader, const fs::path& folder, Json& 
   }
   if (const Json* launch = read_object_quietly(reader, "launch")) {
     spec.launch = read_launch(*launch, reader.where() + ": launch", folder, definition["launch"]);
-  }
-  return spec;
-}
-
-ServerSpec with_model_name(ServerSpec spec, std::string_view model_name) {
-  const auto fill = [&](std::string& text) { text = replace_all(text, "{model}", model_name); };
-  if (spec.model) fill(*spec.model);
-  if (spec.launch) {
-    std::ranges::for_each(spec.launch->command.argv, fill);
-    std::ranges::for_each(spec.launch->stop, fill);
-    for (auto& [name, value] : spec.launch->command.environment) fill(value);
   }
   return spec;
 }

@@ -2,17 +2,15 @@
 #pragma once
 
 #include <filesystem>
-#include <string_view>
 
 #include "harness/base/object_reader.h"
+#include "harness/route/http/dialects.h"
 #include "harness/route/route_file.h"
 
 namespace assay {
 
-// Also resolves the paths in `definition`, which is a copy of the file.
-ServerSpec read_server_keys(ObjectReader& reader, const std::filesystem::path& folder, Json& definition);
-
-// With {model} replaced in `model` and `launch`.
-ServerSpec with_model_name(ServerSpec spec, std::string_view model_name);
+// Paths are relative to `folder`, and are written to `definition` as resolved. No message shows a value.
+ServerSpec read_server_keys(ObjectReader& reader, const Dialect& dialect, const std::filesystem::path& folder,
+                            Json& definition);
 
 }  // namespace assay

@@ -1,4 +1,5 @@
 #include "harness/route/http/server_reply.h"
+#include "harness/record/server_exchange.h"
 
 #include <fmt/format.h>
 
@@ -19,9 +20,24 @@ bool is_count(const Json& value) {
   return value.is_number_unsigned() && value.get<std::uint64_t>() <= std::numeric_limits<TokenId>::max();
 }
 
+void read_usage(const Json& usage, ServerReply& reply) {
+  reply.prompt_tokens = count_member(usage, "prompt_tokens");
+  reply.completion_tokens = count_member(usage, "completion_tokens");
+  reply.cached_tokens = count_member(json_member(usage, "prompt_tokens_details"), "cached_tokens");
+  reply.reasoning_tokens = count_member(json_member(usage, "completion_tokens_details"), "reasoning_tokens");
+  // Gemini counts its thinking, which it bills as output, only in the total.
+  const std::int64_t output =
+      count_member(usage, "total_tokens").value_or(0) - reply.prompt_tokens.value_or(0);
+  if (reply.prompt_tokens && reply.completion_tokens && output > *reply.completion_tokens) {
+    reply.reasoning_tokens = output - *reply.completion_tokens;
+    reply.completion_tokens = output;
+  }
+}
+
 }  // namespace
 
 std::string ending_of(const ServerReply& reply, int max_new_tokens) {
+  if (!reply.refusal.empty() || reply.finish_reason == kRefusal) return std::string(kRefusal);
   if (!reply.finish_reason) {
     const auto count = std::max<std::int64_t>(reply.completion_tokens.value_or(0), std::ssize(reply.tokens));
     if (count >= max_new_tokens) return "length";
@@ -60,11 +76,9 @@ TokenIds ids_member(const Json& parent, std::string_view key) {
 }
 
 const Json& read_choice_and_usage(const Json& document, ServerReply& reply) {
-  if (const Json& usage = json_member(document, "usage"); !usage.is_null()) {
-    reply.prompt_tokens = count_member(usage, "prompt_tokens");
-    reply.completion_tokens = count_member(usage, "completion_tokens");
-    reply.cached_tokens = count_member(json_member(usage, "prompt_tokens_details"), "cached_tokens");
-  }
+  if (const Json& usage = json_member(document, "usage"); !usage.is_null()) read_usage(usage, reply);
+  if (const Json& model = json_member(document, "model"); model.is_string() && reply.model.empty())
+    reply.model = model.get<std::string>();
   const Json& choices = json_member(document, "choices");
   if (!choices.is_null() && !choices.is_array()) refuse("choices", "a list");
   const Json& choice = choices.empty() ? kNull : choices.front();
@@ -74,11 +88,20 @@ const Json& read_choice_and_usage(const Json& document, ServerReply& reply) {
   return choice;
 }
 
-std::optional<std::string> error_in(const Json& document) {
+std::optional<ReportedError> error_in(const Json& document) {
+  if (document.is_array() && !document.empty()) return error_in(document.front());  // Gemini's
+  const Json& choices = json_member(document, "choices");
+  // OpenRouter reports a provider's error within the choice.
+  if (choices.is_array() && !choices.empty() && choices.front().contains("error"))
+    return error_in(choices.front());
   const Json& error = json_member(document, "object") == "error" ? document : json_member(document, "error");
   if (error.is_null()) return std::nullopt;
   const Json& words = error.contains("message") ? json_member(error, "message") : error;
-  return words.is_string() ? words.get<std::string>() : dump_spaced(words);
+  ReportedError reported{.words = words.is_string() ? words.get<std::string>() : dump_spaced(words)};
+  if (const Json& raw = json_member(json_member(error, "metadata"), "raw"); !raw.is_null())
+    reported.words += ": " + plain_text(raw);
+  reported.code = json_member(error, "code");
+  return reported;
 }
 
 }  // namespace assay

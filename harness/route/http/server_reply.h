@@ -24,17 +24,27 @@ struct ServerReply {
   TokenIds tokens;
   std::string text;
   std::string reasoning;  // tokens that are no part of the answer
+  std::string refusal;
+  std::string model;
   std::optional<std::string> finish_reason;
   std::optional<std::int64_t> prompt_tokens;
   std::optional<std::int64_t> completion_tokens;
   std::optional<std::int64_t> cached_tokens;
+  std::optional<std::int64_t> reasoning_tokens;  // among the completion's
   std::vector<std::optional<double>> log_probabilities;
 
-  bool has_output() const { return !tokens.empty() || !text.empty() || !reasoning.empty(); }
+  bool has_output() const {
+    return !tokens.empty() || !text.empty() || !reasoning.empty() || !refusal.empty();
+  }
+
+  // Hidden reasoning may show only as a limit that was reached with nothing said.
+  bool has_reasoned() const {
+    return !reasoning.empty() || reasoning_tokens > 0 || (finish_reason == "length" && !has_output());
+  }
 };
 
-// "stop" or "length", whatever the server calls them. Throws BadReply if the server gave the answer up, or if
-// nothing shows that it is whole.
+// "stop", "length" or kRefusal, whatever the server calls them. Throws BadReply if the server gave the answer
+// up, or if nothing shows that it is whole.
 std::string ending_of(const ServerReply& reply, int max_new_tokens);
 
 // Adds a document to the reply. Throws BadReply, as all of these do for a value of the wrong type.
@@ -48,7 +58,11 @@ TokenIds ids_member(const Json& parent, std::string_view key);
 // which is null in a stream's usage chunk.
 const Json& read_choice_and_usage(const Json& document, ServerReply& reply);
 
-// The server's own words, if the document reports an error.
-std::optional<std::string> error_in(const Json& document);
+struct ReportedError {
+  std::string words;  // the server's own
+  Json code;          // a status, a name, or null
+};
+
+std::optional<ReportedError> error_in(const Json& document);
 
 }  // namespace assay

@@ -3,52 +3,24 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <iterator>
 #include <limits>
-#include <numeric>
 #include <utility>
 
 #include "harness/base/errors.h"
 #include "harness/base/interrupt.h"
 #include "harness/base/stopwatch.h"
-#include "harness/base/strings.h"
-#include "harness/route/http/prompt_length.h"
-#include "harness/route/http/retry.h"
+#include "harness/record/run_record.h"
+#include "harness/route/http/first_probe.h"
+#include "harness/route/http/method_probes.h"
 #include "harness/route/http/schema_probe.h"
-#include "harness/route/http/server_keys.h"
+#include "harness/route/http/served_model.h"
 #include "harness/suite/method.h"
 
 namespace assay {
 namespace {
 
 constexpr double kLeastLaunchSeconds = 60;
-
-bool is_unavailable(int status) { return status >= 502 && status <= 504; }
-
-// Ids that every vocabulary has.
-TokenIds probe_ids(std::size_t count) {
-  TokenIds ids(count);
-  std::iota(ids.begin(), ids.end(), 32);
-  return ids;
-}
-
-// Those that the run can do without; lacking any other is an InputError.
-std::vector<std::string> lacking_methods(const Dialect& dialect, const RouteNeeds& needs) {
-  std::vector<std::string> possible = method_names();
-  std::erase_if(possible, [&](const std::string& method) {
-    return spec_of(method).needs_runner ||
-           (is_scoring(method) && needs_model(method) && dialect.score == nullptr);
-  });
-  std::vector<std::string> lacking;
-  for (const std::string& method : needs.methods) {
-    if (std::ranges::count(possible, method) > 0) continue;
-    if (!needs.can_do_without(method)) {
-      throw InputError("a {} route cannot do the method \"{}\"; choose {} with --methods", dialect.kind,
-                       method, in_words(possible, "or"));
-    }
-    lacking.push_back(method);
-  }
-  return lacking;
-}
 
 void leave_out(const std::string& method, std::string_view reason, RouteFacts& facts) {
   facts.methods_left_out.push_back(method);
@@ -63,11 +35,11 @@ std::optional<std::string> unheeded_settings(const Execution& asked) {
                      fmt::join(keys, ", "));
 }
 
-// llama-server refuses with 500, so that status is an answer.
-void require_answered(const CallResult& probe, std::string_view purpose) {
-  if (probe.status == 0 || (is_worth_retrying(probe.status) && probe.status != 500)) {
-    throw EnvironmentError("while probing the server for {}: {}", purpose, probe.failure.value_or(""));
-  }
+// An engine takes any schema under "strict", so its answers stay comparable with a runner's.
+std::vector<ServerSchema> schemas_for(const ServerIdentity& identity, std::vector<ServerSchema> schemas) {
+  if (!identity.is_engine()) return schemas;
+  for (ServerSchema& schema : schemas) schema.strict.schema.emplace(schema.mask);
+  return schemas;
 }
 
 void add_exchange(ServerExchange& total, ServerExchange part) {
@@ -80,6 +52,7 @@ void add_exchange(ServerExchange& total, ServerExchange part) {
   add(total.completion_tokens, part.completion_tokens);
   add(total.prompt_tokens, part.prompt_tokens);
   add(total.cached_tokens, part.cached_tokens);
+  total.model = std::move(part.model);
   total.raw_reply = std::move(part.raw_reply);
 }
 
@@ -88,11 +61,9 @@ void add_exchange(ServerExchange& total, ServerExchange part) {
 RouteFacts ServerRoute::start(const RouteNeeds& needs) {
   stop();
   const std::vector<std::string> lacking = lacking_methods(*dialect_, needs);
-  client_.emplace(with_model_name(spec_.server.value(), needs.model_name),
-                  RouteSecrets(spec_, needs.public_text), Seconds(spec_.timeout_s));
+  client_.emplace(with_model(spec_.server.value(), needs.model), RouteSecrets(spec_, needs.public_text),
+                  Seconds(spec_.timeout_s));
   const ServerSpec& server = client_->spec();
-  served_model_ = server.model.value_or(needs.model_name);
-  prefix_cache_ = needs.execution.prefix_cache;
   const ServedWeights weights = describe_weights(server.weights);
   if (server.launch) {
     launched_.emplace(*server.launch, server.url, client_->secrets());
@@ -100,10 +71,6 @@ RouteFacts ServerRoute::start(const RouteNeeds& needs) {
   }
   const ServerIdentity identity = identify();
   const LoadedWeights loaded = server.weights ? ask_what_is_loaded(identity) : LoadedWeights();
-  for (const std::string& method : needs.methods) {
-    if (is_scoring(method) && std::ranges::count(lacking, method) == 0) require_scoring(method);
-  }
-
   RouteFacts facts{.timed_by = "client",
                    .execution = execution_on_a_server(needs.execution),
                    .architecture = std::string(kUnknownSetting),
@@ -111,19 +78,69 @@ RouteFacts ServerRoute::start(const RouteNeeds& needs) {
                    .model_files = weights.files,
                    .weights = weights.status(loaded),
                    .details = identity.details};
-  facts.details["served_model"] = served_model_;
   for (const std::string& method : lacking) leave_out(method, "it needs a runner", facts);
-  for (const std::string& method : needs.methods) {
-    if (is_under_grammar(method)) require_grammar(method, needs, facts);
-  }
+  probe(needs, identity, facts);
   for (const auto& warning :
-       {weights.contradiction(loaded), cache_warning(identity), unheeded_settings(needs.execution)}) {
+       {weights.contradiction(loaded), cache_warning(*caller_, identity, needs.execution.prefix_cache),
+        unheeded_settings(needs.execution)}) {
     if (warning) facts.warnings.push_back(*warning);
   }
   return facts;
 }
 
+void ServerRoute::probe(const RouteNeeds& needs, const ServerIdentity& identity, RouteFacts& facts) {
+  const std::string asked = name_to_ask_for(identity, *client_);
+  ServerCaller& caller = caller_.emplace(
+      *client_, *dialect_,
+      ServerCaller::Options{asked, needs.execution.prefix_cache, launched_ ? &*launched_ : nullptr});
+  const FirstProbe first = settle_quirks(caller, identity, needs.max_new_tokens);
+  std::ranges::copy(first.warnings, std::back_inserter(facts.warnings));
+  if (takes_ids() && needs.model && needs.model->is_default)
+    require_same_tokenizer(*client_, identity, *needs.model);
+
+  const std::string replied = name_of_served(client_->quote(first.reply.model));
+  facts.details[std::string(kServedModelDetail)] = client_->quote(asked);
+  if (!replied.empty()) facts.details[std::string(kReplyModelDetail)] = replied;
+  facts.served_model =
+      name_of_served(client_->quote(identity.served_model || replied.empty() ? asked : replied));
+  if (const auto warning = other_model_warning(facts.served_model, replied); warning && !takes_ids())
+    facts.warnings.push_back(*warning);
+
+  for (const std::string& method : needs.methods) {
+    if (std::ranges::count(facts.methods_left_out, method) > 0) continue;
+    if (is_scoring(method)) require_scoring(caller, method);
+    if (!is_under_grammar(method)) continue;
+    SchemaSupport support = probe_schemas(caller, schemas_for(identity, needs.schemas));
+    if (support.fault && !needs.can_do_without(method)) {
+      throw InputError("this server cannot do the method \"{}\": {}; choose baseline with --methods", method,
+                       *support.fault);
+    }
+    if (support.fault) leave_out(method, *support.fault, facts);
+    std::ranges::copy(support.warnings, std::back_inserter(facts.warnings));
+    strict_forms_ = std::move(support.strict_forms);
+  }
+  if (!takes_ids()) watch_for_cuts(needs, identity, first.reply);
+  if (std::string quirks = describe_quirks(caller.quirks()); !quirks.empty())
+    facts.details["adaptations"] = std::move(quirks);
+}
+
+void ServerRoute::watch_for_cuts(const RouteNeeds& needs, const ServerIdentity& identity,
+                                 const ServerReply& to_probe) {
+  // What a gateway reports says nothing of the engine behind it.
+  const bool refuses = identity.kind->refuses_long_prompts && identity.context_length;
+  const auto count = [this](const ChatRequest& request) {
+    const CallResult result = caller_->call(request, Retries::kNone);
+    return PromptCount{result.reply.prompt_tokens, result.is_refused()};
+  };
+  cut_watch_.emplace(
+      count, CutWatch::Known{refuses ? identity.context_length : ask_loaded_context(*client_, identity),
+                             refuses, to_probe.prompt_tokens.value_or(0)});
+  cut_watch_->find_room_for(needs.longest_turns);
+}
+
 std::optional<std::string> ServerRoute::stop() {
+  cut_watch_.reset();
+  caller_.reset();
   client_.reset();  // a server may wait for open connections before it ends
   std::optional<std::string> outcome = launched_ ? launched_->stop() : std::nullopt;
   launched_.reset();
@@ -135,7 +152,7 @@ void ServerRoute::wait_for_launch() {
   for (const Stopwatch waited;; sleep_unless_interrupted(Seconds(0.05))) {
     if (const auto death = launched_->death()) throw EnvironmentError("before it was ready, {}", *death);
     try {
-      if (!is_unavailable(client_->ask("/health").status)) return;
+      if (!unavailability_of(*client_)) return;
     } catch (const HttpError& error) {
       if (error.kind() == HttpError::Kind::kMisconfigured) throw;
     }
@@ -149,11 +166,11 @@ void ServerRoute::wait_for_launch() {
 
 ServerIdentity ServerRoute::identify() {
   try {
-    if (const int status = client_->ask("/health").status; is_unavailable(status)) {
+    if (const std::optional<int> status = unavailability_of(*client_)) {
       throw EnvironmentError("the server at {} is not ready (status {}); try again once it has loaded",
-                             url_origin(client_->spec().url), status);
+                             url_origin(client_->spec().url), *status);
     }
-    return identify_server(*client_, served_model_);
+    return identify_server(*client_, client_->spec().model);
   } catch (const HttpError& error) {
     throw EnvironmentError(R"(cannot reach the server: {}; start it, or check the route's "url")",
                            error.what());
@@ -162,119 +179,23 @@ ServerIdentity ServerRoute::identify() {
 
 // A path proves nothing on a server that ran before: it may be another machine's, or its file replaced since.
 LoadedWeights ServerRoute::ask_what_is_loaded(const ServerIdentity& identity) {
-  LoadedWeights loaded{.sha256 = ask_weights_sha256(*client_, identity, served_model_)};
+  LoadedWeights loaded{.sha256 = ask_weights_sha256(*client_, identity)};
   if (launched_ && identity.model_path) loaded.path = launched_->folder() / *identity.model_path;
   return loaded;
 }
 
-void ServerRoute::require_scoring(const std::string& method) {
-  const TokenIds ids = probe_ids(7);
-  const std::string id = client_->next_request_id();
-  const CallResult result = probe(dialect_->score(ids, options_for(id)), id);
-  require_answered(result, "scoring");
-  try {
-    if (result.failure) throw BadReply(*result.failure);
-    sum_log_probabilities(result.reply, ids.size(), ids.size() - 1);
-  } catch (const BadReply& error) {
-    throw InputError(
-        "this server cannot do the method \"{}\", which needs log-probabilities of prompt tokens "
-        "({}); choose baseline with --methods",
-        method, error.what());
-  }
-}
-
-void ServerRoute::require_grammar(const std::string& method, const RouteNeeds& needs, RouteFacts& facts) {
-  const std::optional<std::string> fault = grammar_fault();
-  if (!fault) return;
-  if (!needs.can_do_without(method)) {
-    throw InputError("this server cannot do the method \"{}\": {}; choose baseline with --methods", method,
-                     *fault);
-  }
-  leave_out(method, *fault, facts);
-}
-
-std::optional<std::string> ServerRoute::grammar_fault() {
-  constexpr int kAnswerTokens = 64;
-  constexpr int kTokensWithReasoning = 256;
-  const std::string id = client_->next_request_id();
-  const GenerateRequest by_ids{.prompt = {.ids = probe_ids(7)},
-                               .max_new_tokens = kAnswerTokens,
-                               .grammar = Grammar{.schema = probe_schema()}};
-  const ChatRequest by_turns{.turns = {Turn{.role = "user", .content = "Say hello."}},
-                             .max_new_tokens = kTokensWithReasoning,
-                             .schema = probe_schema()};
-  const CallResult result = probe(
-      takes_ids() ? dialect_->generate(by_ids, options_for(id)) : dialect_->chat(by_turns, options_for(id)),
-      id);
-  require_answered(result, "schemas");
-  if (result.failure) return fmt::format("a request with a schema failed ({})", *result.failure);
-  if (follows_probe_schema(result.reply)) return std::nullopt;
-  if (!result.reply.reasoning.empty() && result.reply.text.empty()) {
-    return "it spent a probe's tokens on reasoning, which \"extra_body\" may turn off";
-  }
-  return fmt::format("it ignores schemas, and answered \"{}\" to one that allows a single value",
-                     client_->quote(result.reply.text));
-}
-
-std::optional<std::string> ServerRoute::cache_warning(const ServerIdentity& identity) {
-  if (prefix_cache_) {
-    return "a server's prefix cache covers a case's context too, so a repeated request may be a whole cache "
-           "hit";
-  }
-  const Json& extra = client_->spec().extra_body;
-  const CacheSwitch cache_switch = dialect_->cache_switch;
-  const bool is_off =
-      !extra.contains("cache_prompt") && !extra.contains("cache_salt") &&
-      (cache_switch == CacheSwitch::kCertain ||
-       (cache_switch == CacheSwitch::kOnSomeServers && identity.can_bypass_cache && repeat_misses_cache()));
-  if (is_off) return std::nullopt;
-  return "the server's prefix cache could not be turned off for certain, so latencies may include cache hits";
-}
-
-bool ServerRoute::repeat_misses_cache() {
-  constexpr std::size_t kSeveralCacheBlocks = 65;
-  const GenerateRequest request{.prompt = {.ids = probe_ids(kSeveralCacheBlocks)}, .max_new_tokens = 1};
-  for (int repeat = 0; repeat < 2; ++repeat) {
-    const std::string id = client_->next_request_id();
-    const CallResult result = probe(dialect_->generate(request, options_for(id)), id);
-    if (result.failure || result.reply.cached_tokens > 0) return false;
-  }
-  return true;
-}
-
-BodyOptions ServerRoute::options_for(const std::string& request_id) const {
-  return {.model = served_model_,
-          .stream = client_->spec().stream,
-          .cache_salt = prefix_cache_ ? std::nullopt : std::optional(request_id)};
-}
-
-// Behind a gateway, or with its engine dead, a server that is gone still answers.
-std::optional<std::string> ServerRoute::outage_after(const CallResult& failed) {
-  if (failed.timed_out || failed.status / 100 == 4) return std::nullopt;
-  std::string cause;
-  try {
-    const int status = client_->ask("/health").status;
-    if (!is_unavailable(status)) return std::nullopt;
-    cause = fmt::format("its /health has status {}, after {}", status, failed.failure.value_or(""));
-  } catch (const HttpError& error) {
-    if (error.kind() == HttpError::Kind::kTimedOut) return std::nullopt;
-    cause = error.what();
-  }
-  return "the server is gone: " + (launched_ ? launched_->death() : std::nullopt).value_or(cause);
-}
-
-CallResult ServerRoute::probe(ServerCall call, const std::string& request_id) {
-  CallResult result = client_->post(std::move(call), request_id);
-  if (const auto outage = result.failure ? outage_after(result) : std::nullopt) {
-    throw EnvironmentError("{}", *outage);
-  }
-  return result;
-}
-
+// What is no fault of this request is thrown, so that it does not become a wrong answer.
 Outcome ServerRoute::fail(CallResult result) {
-  const std::optional<std::string> outage = outage_after(result);
-  if (outage && !result.was_sent) throw EnvironmentError("{}", *outage);  // no fault of this request
-  return {.failure = outage ? Failure{Failure::Kind::kDied, *outage} : Failure{.message = *result.failure},
+  const std::string failure = result.failure.value_or("");
+  if (result.is_limited) throw EnvironmentError("{}", failure);
+  // A key expires, credit runs out, a model is withdrawn.
+  if (result.status >= 401 && result.status <= 404 &&
+      caller_->call(plain_probe(*dialect_, 16)).status == result.status) {
+    throw EnvironmentError("the server now refuses every request: {}", failure);
+  }
+  const std::optional<std::string> outage = caller_->outage_after(result);
+  if (outage && !result.was_sent) throw EnvironmentError("{}", *outage);
+  return {.failure = outage ? Failure{Failure::Kind::kDied, *outage} : Failure{.message = failure},
           .server = std::move(result.exchange)};
 }
 
@@ -287,7 +208,8 @@ Outcome ServerRoute::conclude(CallResult result, int max_new_tokens) {
   std::string reason;
   try {
     if (reply.finish_reason || reply.has_output()) reason = ending_of(reply, max_new_tokens);
-    if (!reply.has_output()) throw BadReply("the server's reply holds no tokens");
+    if (!reply.has_output() && (takes_ids() || (!reply.has_reasoned() && reason != kRefusal)))
+      throw BadReply("the server's reply holds no tokens");
   } catch (const BadReply& error) {
     result.failure = client_->quote(error.what());
     return fail(std::move(result));
@@ -300,16 +222,20 @@ Outcome ServerRoute::conclude(CallResult result, int max_new_tokens) {
 }
 
 Outcome ServerRoute::generate(const GenerateRequest& request) {
-  const std::string id = client_.value().next_request_id();
-  CallResult result = client_->post(dialect_->generate(request, options_for(id)), id);
+  CallResult result = caller_.value().call(request);
   if (!result.failure) result.failure = changed_prompt(request.prompt.ids.size(), result.reply.prompt_tokens);
   return conclude(std::move(result), request.max_new_tokens);
 }
 
-Outcome ServerRoute::chat(const ChatRequest& request) {
-  const std::string id = client_.value().next_request_id();
-  CallResult result = client_->post(dialect_->chat(request, options_for(id)), id);
-  if (!result.failure) result.failure = cut_chat(request, result.reply.prompt_tokens);
+Outcome ServerRoute::chat(const ChatRequest& asked) {
+  ChatRequest request = asked;
+  if (request.schema) {
+    const auto strict = strict_forms_.find(dump_compact(*request.schema));
+    request.is_strict = strict != strict_forms_.end();
+    if (request.is_strict) request.schema.emplace(strict->second);
+  }
+  CallResult result = caller_.value().call(request);
+  if (!result.failure) result.failure = cut_watch_.value().check(request, result.reply.prompt_tokens);
   return conclude(std::move(result), request.max_new_tokens);
 }
 
@@ -320,8 +246,8 @@ Outcome ServerRoute::score(const ScoreRequest& request) {
     TokenIds ids = request.prompt.ids;
     ids.insert(ids.end(), candidate.context.begin(), candidate.context.end());
     ids.insert(ids.end(), candidate.value.begin(), candidate.value.end());
-    const std::string id = fmt::format("{}-{}", total.request_id, outcome.log_likelihoods.size() + 1);
-    CallResult result = client_->post(dialect_->score(ids, options_for(id)), id);
+    CallResult result = caller_->call_for_scores(
+        ids, fmt::format("{}-{}", total.request_id, outcome.log_likelihoods.size() + 1));
     add_exchange(total, std::exchange(result.exchange, {}));
     if (!result.failure) result.failure = changed_prompt(ids.size(), result.reply.prompt_tokens);
     try {

@@ -1,12 +1,14 @@
 // A route to an HTTP server, in one of the dialects.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 
+#include "harness/route/http/cut_watch.h"
 #include "harness/route/http/launched_server.h"
 #include "harness/route/http/served_weights.h"
-#include "harness/route/http/server_client.h"
+#include "harness/route/http/server_caller.h"
 #include "harness/route/http/server_identity.h"
 #include "harness/route/route.h"
 
@@ -21,31 +23,26 @@ class ServerRoute final : public Route {
   Outcome generate(const GenerateRequest& request) override;
   Outcome score(const ScoreRequest& request) override;
   bool takes_ids() const override { return dialect_->generate != nullptr; }
-  Outcome chat(const ChatRequest& request) override;
+  Outcome chat(const ChatRequest& asked) override;
   std::optional<std::string> stop() override;
 
  private:
   void wait_for_launch();
   ServerIdentity identify();
   LoadedWeights ask_what_is_loaded(const ServerIdentity& identity);
-  void require_scoring(const std::string& method);
-  void require_grammar(const std::string& method, const RouteNeeds& needs, RouteFacts& facts);
-  std::optional<std::string> grammar_fault();
-  std::optional<std::string> cache_warning(const ServerIdentity& identity);
-  bool repeat_misses_cache();
+  void probe(const RouteNeeds& needs, const ServerIdentity& identity, RouteFacts& facts);
+  void watch_for_cuts(const RouteNeeds& needs, const ServerIdentity& identity, const ServerReply& to_probe);
 
-  BodyOptions options_for(const std::string& request_id) const;
-  std::optional<std::string> outage_after(const CallResult& failed);
-  CallResult probe(ServerCall call, const std::string& request_id);
   Outcome fail(CallResult result);
   Outcome conclude(CallResult result, int max_new_tokens);
 
   RouteSpec spec_;
   const Dialect* dialect_;
-  std::string served_model_;
-  bool prefix_cache_ = false;
   std::optional<LaunchedServer> launched_;
   std::optional<ServerClient> client_;
+  std::optional<ServerCaller> caller_;
+  std::optional<CutWatch> cut_watch_;
+  std::map<std::string, Json> strict_forms_;
 };
 
 }  // namespace assay

@@ -29,6 +29,9 @@ TEST(ServerKeys, BadOnesAreRefusedByName) {
            {R"({"kind": "transformers"})", R"("url" is a key of a route to a server)"},
            {R"({"prefix": ["ssh"]})", R"("prefix" is a key of a route to a runner)"},
            {R"({"url": "localhost:8080"})", R"("url" must be)"},
+           {R"({"price": {"input": 1}})", R"(price: the key "output")"},
+           {R"({"price": {"input": -1, "output": 1}})", "a million tokens"},
+           {R"({"api_key_header": "api-key"})", "api_key_env"},
            {R"({"api_key_env": "sk-123"})", "not the key itself"},
            {R"({"headers": {"x-request-id": "1"}})", "sets the header"},
            {R"({"headers": {"A": "b\r\nC: d"}})", "line break"},
@@ -39,11 +42,25 @@ TEST(ServerKeys, BadOnesAreRefusedByName) {
   }
 }
 
+TEST(ServerKeys, ABareHostGetsV1AndAPathAndAQueryAreKept) {
+  for (const auto& [written, base] : std::map<std::string, std::string>{
+           {"http://h:1/", "http://h:1/v1"},
+           {"http://h/v1/", "http://h/v1"},
+           {"http://h?a=b/", "http://h/v1?a=b/"},
+           {"https://h/v1beta/openai/", "https://h/v1beta/openai"},
+           {"https://h/d/chat/completions?api-version=1", "https://h/d?api-version=1"}}) {
+    const ServerSpec server = spec_with(dump_compact({{"url", written}})).server.value();
+    EXPECT_EQ(server.url + server.query, base);
+  }
+  EXPECT_EQ(spec_with(R"({"kind": "llama.cpp", "url": "http://h/v1"})").server->url, "http://h");
+  EXPECT_EQ(record_route(spec_with(R"({"url": "http://h?api-version=1&sig=abc&YWJj=="})")).definition["url"],
+            "http://h?api-version=1&sig=$SECRET&$SECRET");
+}
+
 TEST(ServerKeys, TheDefinitionHoldsResolvedPathsAndNoSecrets) {
   const RouteSpec spec = spec_with(R"({"url": "http://127.0.0.1:1/v1/", "weights": "../m.gguf",
     "headers": {"X-Team-Key": "abc", "X-Team": "red"},
     "launch": {"argv": ["s"], "env": {"db_pass": "abc", "MAX_TOKENS": 4}}})");
-  EXPECT_EQ(spec.server->url, "http://127.0.0.1:1");
   EXPECT_EQ(spec.server->headers.at("X-Team-Key"), "abc");
   const Json definition = record_route(spec).definition;
   EXPECT_EQ(definition["weights"], "/m.gguf");
@@ -85,7 +102,8 @@ class Server : public testing::Test {
 
   static constexpr const char* kStream = R"({"stream": true})";
   FakeInference fake;
-  RouteNeeds needs{.methods = {"baseline"}, .model_name = "org/m"};
+  RouteNeeds needs{
+      .model = ChosenModel{.name = "org/m"}, .methods = {"baseline"}, .longest_turns = {Turn{"user", "hi"}}};
   std::unique_ptr<Route> route;
 };
 
@@ -109,12 +127,38 @@ TEST_F(Server, EveryDialectAnswersWholeAndStreamed) {
   }
 }
 
-TEST_F(Server, ChatSendsOnlyStandardKeysWithTheExtraBodyOverThem) {
-  start("chat", R"({"model": "{model}:q8", "extra_body": {"seed": null, "top_p": 0.5, "user": "u"}})");
+TEST_F(Server, AKnownEngineIsToldNotToThinkOrPenaliseUnderTheExtraBody) {
+  start("chat", R"({"model": "{model}:q8", "extra_body": {"repetition_penalty": null, "top_p": 0.5}})");
   ask();
   EXPECT_TRUE(same_value(last_body(), Json::parse(R"({"model": "org/m:q8", "max_tokens": 16, "temperature": 0,
-    "messages": [{"role": "user", "content": "hi"}], "top_p": 0.5, "presence_penalty": 0,
-    "frequency_penalty": 0, "stream": false, "user": "u"})")));
+    "messages": [{"role": "user", "content": "hi"}], "top_p": 0.5, "stream": false,
+    "chat_template_kwargs": {"enable_thinking": false}})")));
+  start("chat", R"({"reasoning": true})");
+  ask();
+  EXPECT_FALSE(last_body().contains("chat_template_kwargs"));
+
+  fake.tamper = [](const ServedRequest& request, ServedReply& reply) {
+    if (request.body.find("chat_template") != std::string::npos)
+      reply = {.status = 400, .body = "chat_template is not supported for Mistral tokenizers."};
+  };
+  EXPECT_EQ(start("chat").details.at("adaptations"), "repetition_penalty 1");
+}
+
+TEST_F(Server, ThinkingIsTurnedOffBehindAGatewayByTheSwitchThatWorks) {
+  fake.pages = {};
+  fake.tamper = [](const ServedRequest& request, ServedReply& reply) {
+    if (request.body.find("enable_thinking") == std::string::npos)
+      reply.body = R"({"choices": [{"message": {"content": "<think>Hm"}, "finish_reason": "length"}]})";
+  };
+  EXPECT_EQ(start("chat").details.at("adaptations"), R"(chat_template_kwargs {"enable_thinking":false})");
+}
+
+TEST_F(Server, OpenAisWordForReasoningPastTheLimitIsLength) {
+  start("chat");
+  reply_with({.status = 400, .body = R"({"error": {"message": "Could not finish the message because..."}})"});
+  const Outcome outcome = ask();
+  EXPECT_EQ(outcome.finish_reason, "length");
+  EXPECT_TRUE(outcome.server->has_reasoned);
 }
 
 TEST_F(Server, ItsVersionAndContextAreRecordedAndUnheededSettingsNamed) {
@@ -247,6 +291,7 @@ TEST(ServerDeath, OnlyARequestThatWasSentIsInFlightAtIt) {
   const auto route = make_route(spec_with(dump_compact({{"url", fake->server.url()}})));
   route->start({});
   fake.reset();
+  route->chat({{{"user", "hi"}}, 16, 20});  // on the connection that the probe left open
   EXPECT_THAT([&] { route->chat({{{"user", "hi"}}, 16, 20}); },
               throws<EnvironmentError>("the server is gone"));
 }
@@ -254,18 +299,20 @@ TEST(ServerDeath, OnlyARequestThatWasSentIsInFlightAtIt) {
 TEST(ServerDeath, IsNoticedBehindAGateway) {
   std::atomic<bool> is_up = true;
   const LoopbackServer gateway([&](const ServedRequest& request) {
-    if (request.method == "POST") is_up = false;
-    return ServedReply{.status = is_up ? 404 : 502, .headers = {{"Retry-After", "0"}}};
+    return ServedReply{.status = !is_up                     ? 502
+                                 : request.method == "POST" ? 200
+                                                            : 404,
+                       .headers = {{"Retry-After", "0"}}};
   });
   const auto route = make_route(spec_with(dump_compact({{"url", gateway.url()}})));
   route->start({});
+  is_up = false;
   EXPECT_EQ(route->chat({{{"user", "hi"}}, 16, 20}).failure.value_or(Failure()).kind, Failure::Kind::kDied);
 }
 
 TEST_F(Server, OnlyPassingFaultsAreRetriedAndOnlyTwice) {
   start("llama.cpp");
-  for (const auto& [status, tries] :
-       std::map<int, std::size_t>{{400, 1}, {401, 1}, {408, 3}, {409, 3}, {503, 3}}) {
+  for (const auto& [status, tries] : std::map<int, std::size_t>{{400, 1}, {408, 3}, {409, 3}, {503, 3}}) {
     reply_with({.status = status, .headers = {{"Retry-After", "0"}}, .body = R"({"error": "no"})"});
     EXPECT_THAT(failure(), AllOf(HasSubstr(std::to_string(status)), testing::EndsWith(": no")));
     EXPECT_EQ(fake.take_posts().size(), tries);

@@ -224,10 +224,11 @@ LoadReply RunnerRoute::load_for(const RouteNeeds& needs, const HelloReply& hello
                        hello.runner, method, fmt::join(hello.methods, ", "));
     }
   }
+  const fs::path folder = needs.model ? needs.model->folder : fs::path();
   LoadReply loaded;
   std::string refusal;
   try {
-    loaded = load(needs.model_folder, needs.execution, offered);
+    loaded = load(folder, needs.execution, offered);
   } catch (const InputError& error) {
     // Only a grammar asks more of a model than its weights.
     const auto may_be_the_cause = [&](const std::string& method) {
@@ -235,7 +236,7 @@ LoadReply RunnerRoute::load_for(const RouteNeeds& needs, const HelloReply& hello
     };
     if (std::erase_if(offered, may_be_the_cause) == 0) throw;
     refusal = fmt::format(": {}", error.what());
-    loaded = load(needs.model_folder, needs.execution, offered);
+    loaded = load(folder, needs.execution, offered);
   }
   for (const std::string& method : needs.dispensable_methods) {
     if (std::ranges::count(offered, method) > 0) continue;

@@ -1,5 +1,7 @@
 #include "tests/support/http/fake_inference.h"
 
+#include <algorithm>
+#include <array>
 #include <utility>
 
 namespace assay {
@@ -24,6 +26,11 @@ FakeInference::Pages with_usual_pages(FakeInference::Pages pages) {
 }  // namespace
 
 std::string event(std::string_view data) { return "data: " + std::string(data) + "\n\n"; }
+
+bool is_probe(const ServedRequest& request) {
+  return std::ranges::any_of(std::array{R"("prompt":[32,33,)", "Be brief.", " a h o v c j "},
+                             [&](const char* mark) { return request.body.find(mark) != std::string::npos; });
+}
 
 FakeInference::FakeInference(int port, Tamper first_tamper, Pages more_pages)
     : pages(with_usual_pages(std::move(more_pages))),
@@ -80,12 +87,12 @@ std::vector<Json> FakeInference::openai_documents(const Json& body) const {
 }
 
 ServedReply FakeInference::serve(const ServedRequest& request) const {
-  if (const auto page = pages.find(request.target); page != pages.end()) return {.body = page->second};
+  const std::string path = request.target.substr(0, request.target.find('?'));
+  if (const auto page = pages.find(path); page != pages.end()) return {.body = page->second};
   if (request.method == "GET") return {.status = 404};
-  const bool is_native = request.target == "/completion";
+  const bool is_native = path == "/completion";
   const Json body = Json::parse(request.body);
-  if (!is_native &&
-      request.target != (body.contains("messages") ? "/v1/chat/completions" : "/v1/completions")) {
+  if (!is_native && path != (body.contains("messages") ? "/v1/chat/completions" : "/v1/completions")) {
     return {.status = 404};
   }
   const bool stream = body.value("stream", false);

@@ -14,6 +14,9 @@ namespace assay {
 // One server-sent event.
 std::string event(std::string_view data);
 
+// Whether assay sent this to find out about the server, and not for a case.
+bool is_probe(const ServedRequest& request);
+
 // Change the members only between requests.
 class FakeInference {
  public:
