@@ -16,7 +16,7 @@ target_link_libraries(media-fault PRIVATE assay_protocol)
 
 file(GLOB end_to_end CONFIGURE_DEPENDS *_test.cc)
 if(ASSAY_SANITIZE STREQUAL thread)
-  list(FILTER end_to_end INCLUDE REGEX "/(concurrency|server|server_faults)_test\\.cc$")
+  list(FILTER end_to_end INCLUDE REGEX "/(concurrency|load|server|server_faults)_test\\.cc$")
 endif()
 assay_test(end_to_end SOURCES ${end_to_end} workspace.cc
            LINK assay_golden assay_record assay_hub assay_test_server)
@@ -28,8 +28,9 @@ endif()
 
 add_executable(usage-meter EXCLUDE_FROM_ALL usage_meter/main.cc)
 target_link_libraries(usage-meter PRIVATE assay_options)
-add_executable(commands_bench EXCLUDE_FROM_ALL commands_bench.cc workspace.cc)
-target_link_libraries(commands_bench PRIVATE assay_record assay_test_support benchmark::benchmark)
+add_executable(commands_bench EXCLUDE_FROM_ALL commands_bench.cc load_bench.cc workspace.cc)
+target_link_libraries(commands_bench PRIVATE assay_record assay_test_server assay_test_support
+                                             benchmark::benchmark)
 assay_test_code(commands_bench)
 add_dependencies(commands_bench assay fake-runner usage-meter)
 add_dependencies(benchmarks commands_bench)

@@ -191,6 +191,8 @@ TEST_F(RealServer, TheDefaultModelsIdsGoOnlyToItsOwnTokenizer) {
   other.pages["/tokenize"] = R"({"tokens": [1, 2, 3]})";
   here.write_json("server.json", {{"name", "other"}, {"kind", "completions"}, {"url", other.server.url()}});
   EXPECT_THAT(here.assay({"run", "suite.json", "--route", "server.json"}), exits(2, "another tokenizer"));
+  other.pages["/v1/models"] = R"({"data": [{"id": "Qwen/Qwen3-8B"}]})";
+  EXPECT_THAT(here.assay({"run", "suite.json", "--route", "server.json"}), exits(2, "has Qwen/Qwen3-8B"));
 }
 
 class RealGateway : public RealServer {

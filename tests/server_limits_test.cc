@@ -75,7 +75,9 @@ TEST_F(ChatServer, ACutIsSeenWhereverTheCountStopsGrowing) {
   lengthen_invoice(times(1000, "pay "));
   for (const auto& cut : std::vector<std::function<int(std::vector<int>)>>{
            [](const auto& words) { return std::min(sum(words), 830); },
-           [](const auto& words) { return sum(words) > 1024 ? 514 : sum(words); }}) {
+           [](const auto& words) { return sum(words) > 1024 ? 514 : sum(words); },
+           [](const auto& words) { return sum(words) % 256; },
+           [](const auto& words) { return sum(words) - std::max(words.back() - 700, 0); }}) {
     count_prompts(cut);
     expect_only_invoice_cut();
   }
@@ -90,6 +92,43 @@ TEST_F(ChatServer, AnExampleThatOllamaDropsIsACut) {
     return sum(words);
   });
   expect_only_invoice_cut();
+}
+
+TEST_F(ChatServer, APromptThatJustFitsIsWhole) {
+  lengthen_invoice(times(500, "pay "), 100);
+  count_prompts(sum);
+  ASSERT_THAT(run_alone({"--cases", "invoice"}), exits(0));
+  const int context = read_rows(only_run()).front()["prompt_tokens"].get<int>() + 5;
+  count_prompts([&](const auto& words) {
+    return sum(words) - (sum(words) > context && words.size() > 2 ? words[1] : 0);
+  });
+  fake->pages = {{"/api/version", R"({"version": "0.24.0"})"},
+                 {"/api/ps", dump_compact({{"models", {{{"name", "gpt-x"}, {"context_length", context}}}}})}};
+  EXPECT_THAT(run_alone(), exits(0));
+}
+
+TEST_F(ChatServer, NeitherARateLimitNorAProxysLimitOnBytesHidesACut) {
+  lengthen_invoice(times(1000, "payment "));
+  count_prompts([](const auto& words) { return std::min(sum(words), 830); });
+  fake->tamper = [cut = fake->tamper, posts = 0](const ServedRequest& request, ServedReply& reply) mutable {
+    cut(request, reply);
+    if (++posts > 2 && posts % 2 == 0) reply = {.status = 429, .headers = {{"Retry-After", "0"}}};
+    if (request.body.size() > 12'000) reply = {.status = 413};
+  };
+  expect_only_invoice_cut();
+}
+
+TEST_F(ChatServer, AThinkBlockIsNoPartOfTheAnswer) {
+  fake->text = "<think>Hm.</think>\n" + fake->text;
+  EXPECT_THAT(run_alone(), exits(0, "6 of 6 answers came after reasoning"));
+  EXPECT_EQ(read_rows(only_run()).back()["schema_compliant"], true);
+}
+
+TEST_F(ChatServer, AnErrorOrALoginPageUnderStatus200StopsTheRunBeforeItStarts) {
+  for (const char* body : {R"({"error": {"code": 401, "message": "Sign in"}})", "<html>Sign in</html>"}) {
+    fake->tamper = [&](const ServedRequest& /*request*/, ServedReply& reply) { reply.body = body; };
+    EXPECT_THAT(run_alone(), exits(2, "every request would fail", "Sign in"));
+  }
 }
 
 TEST_F(ChatServer, ACountThatNeverMovesShowsNoCut) {
@@ -110,7 +149,8 @@ TEST_F(ChatServer, ALimitThatOutlastsTheRetriesIsAResumableStop) {
         ServedReply{.status = 429, .headers = {{"Retry-After", "86400"}}, .body = "slow down"},
         ServedReply{.status = 429,
                     .body = R"({"error": {"code": "insufficient_quota", "message": "slow down"}})"},
-        ServedReply{.status = 402, .body = "slow down"}}) {
+        ServedReply{.status = 402, .body = "slow down"},
+        ServedReply{.status = 400, .body = "no credit: slow down"}}) {
     reply_in_the_run(limit);
     EXPECT_THAT(run_alone({"--concurrency", "2"}), exits(3, "slow down", "0 finished rows", "--resume"));
     fake->tamper = nullptr;
@@ -164,7 +204,8 @@ TEST_F(ChatServer, AKeyInTheQueryOrInAnyPartOfAReplyReachesNoFile) {
        {event(R"({"model": ")" + escaped +
               R"(", "choices": [{"delta": {"content": "a"}, "finish_reason": "stop"}]})"),
         piece(key.substr(0, 9)) + piece(key.substr(9)) + event("[DONE]"),
-        event(R"({"error": ")" + escaped + "\"}")}) {
+        event(R"({"error": ")" + escaped + "\"}"), event(R"({"error": "...)" + key.substr(3) + "\"}"),
+        event(R"({"error": ")" + replace_all(key, "-", "%2d") + "\"}")}) {
     fake->tamper = [&](const ServedRequest& /*request*/, ServedReply& reply) { reply = {.body = body}; };
     const CommandResult result = run_alone();
     EXPECT_EQ(fake->take_posts().back().target, "/v1/chat/completions?code=" + key);

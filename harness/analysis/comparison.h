@@ -78,6 +78,7 @@ struct MethodComparison {
   bool tokens_by_ids = false;  // otherwise by text
 
   Figure accuracy_difference;       // b - a
+  std::vector<CaseScore> gains;     // the same for each distinct graded case, from all repeats
   std::optional<double> mcnemar_p;  // both are absent if no case is graded
   std::optional<double> holm_p;
   CreditComparison credit;

@@ -2,6 +2,9 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <iterator>
+
 #include "harness/base/errors.h"
 #include "harness/base/strings.h"
 
@@ -32,7 +35,15 @@ void check_methods(const std::string& runs, const MethodComparison& methods, con
   fail(methods.unmeasured, "a side was never measured");
 }
 
-void check_coverage(const std::string& runs, const RunComparison& comparison, Failures& failures) {
+std::string runs_of(const RunComparison& comparison) {
+  return comparison.within_run ? comparison.a : comparison.a + " against " + comparison.b;
+}
+
+}  // namespace
+
+std::vector<std::string> uncovered_by(const RunComparison& comparison) {
+  const std::string runs = runs_of(comparison);
+  Failures failures;
   const auto fail_cases = [&](std::size_t cases, std::string_view side) {
     if (cases == 0) return;
     failures.push_back(
@@ -43,20 +54,36 @@ void check_coverage(const std::string& runs, const RunComparison& comparison, Fa
   fail_cases(comparison.only_in_b, "second");
   if (comparison.unfinished)
     failures.push_back(runs + ": a run is unfinished; assay run --resume continues it");
-  if (comparison.unshared_methods.empty()) return;
+  if (comparison.unshared_methods.empty()) return failures;
   failures.push_back(fmt::format(
       "{}: not checked, since only one run measured it: {}; name the methods to check with --methods", runs,
       fmt::join(comparison.unshared_methods, ", ")));
+  return failures;
 }
 
-}  // namespace
+void add_result(std::string_view subject, const GateResult& result, CheckResult& checked) {
+  (result.kind == GateResult::Kind::kPassed ? checked.notes : checked.failures)
+      .push_back(fmt::format("{}: {}", subject, result.message));
+}
+
+CheckResult check_accuracy_drop(std::span<const RunComparison> comparisons, double margin) {
+  CheckResult checked;
+  for (const RunComparison& comparison : comparisons) {
+    std::ranges::move(uncovered_by(comparison), std::back_inserter(checked.failures));
+    for (const MethodComparison& methods : comparison.methods) {
+      add_result(fmt::format("{}, {}", runs_of(comparison), methods.method),
+                 judge_accuracy_drop(methods.gains, margin), checked);
+    }
+  }
+  return checked;
+}
 
 std::vector<std::string> check_requirements(std::span<const RunComparison> comparisons,
                                             const Requirements& required) {
   Failures failures;
   if (comparisons.empty()) failures.emplace_back("nothing was compared");
   for (const RunComparison& comparison : comparisons) {
-    const std::string runs = comparison.within_run ? comparison.a : comparison.a + " against " + comparison.b;
+    const std::string runs = runs_of(comparison);
     if (required.same_tokens && !comparison.prompt_differences.empty()) {
       throw InputError(
           "{}: --require tokens needs the same prompts, and these differ in their {}; --require answers "
@@ -66,7 +93,7 @@ std::vector<std::string> check_requirements(std::span<const RunComparison> compa
     if (comparison.refusal) failures.push_back(*comparison.refusal);
     for (const MethodComparison& methods : comparison.methods)
       check_methods(runs, methods, required, failures);
-    check_coverage(runs, comparison, failures);
+    std::ranges::move(uncovered_by(comparison), std::back_inserter(failures));
   }
   return failures;
 }

@@ -24,7 +24,7 @@ std::string name_of(const RunRecord& record) { return record.suite.name + "/" + 
 auto order_of(const Run* run) {
   const RunRecord& record = run->record;
   return std::tuple(record.suite.name, record.model.name, record.label, final_key_of(record.settings),
-                    record.settings.concurrency, record.name);
+                    record.settings.concurrency, record.load.has_value(), record.name);
 }
 
 // A runner of the same checkout adds nothing to the harness's list, so the id does not depend on the route.
@@ -94,7 +94,8 @@ std::vector<RunComparison> compare_finals(const std::vector<FinalResult>& runs) 
     for (auto b = a + 1; b != runs.end(); ++b) {
       const Run& first = *a->run;
       const Run& second = *b->run;
-      if (a->suite != b->suite || !same_model(first.record, second.record)) {
+      if (a->suite != b->suite || !same_model(first.record, second.record) ||
+          first.record.load.has_value() != second.record.load.has_value()) {
         continue;
       }
       if (!first.sealed || !second.sealed) {

@@ -17,7 +17,6 @@ namespace {
 
 constexpr std::uint64_t kSeed = 0;
 constexpr std::size_t kResamples = 2000;
-constexpr double kNormalQuantile = 1.959963984540054;  // at 97.5%
 
 struct Range {
   double low = 0;
@@ -43,12 +42,6 @@ Range middle_95(std::vector<double> draws) {
   std::nth_element(draws.begin(), low, draws.end());
   std::nth_element(low + 1, high, draws.end());
   return {*low, *high};
-}
-
-// At 97.5%, by Fisher's series in 1 / degrees: within 0.001 from four degrees of freedom on.
-double student_quantile(double degrees) {
-  return kNormalQuantile +
-         ((2.372271 + ((2.822499 + ((2.555850 + (1.589534 / degrees)) / degrees)) / degrees)) / degrees);
 }
 
 // Stands in for the logarithm: it is as good near 1, only changes sign for a reciprocal, and needs no libm.
@@ -235,6 +228,12 @@ Range share_difference_interval(std::vector<ScorePair> cases) {
 }
 
 }  // namespace
+
+// By Fisher's series in 1 / degrees.
+double student_quantile(double degrees) {
+  return kNormalQuantile +
+         ((2.372271 + ((2.822499 + ((2.555850 + (1.589534 / degrees)) / degrees)) / degrees)) / degrees);
+}
 
 Figure estimate_share_difference(std::vector<ScorePair> cases) {
   // The scores are whole numbers, so their sums are exact; the squares' are not.

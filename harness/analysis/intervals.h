@@ -14,6 +14,10 @@ inline constexpr std::size_t kFewestCasesForInterval = 10;
 // With more cases the bootstrap gives way to its large-sample limit, which bounds the cost.
 inline constexpr std::size_t kMostCasesToResample = 1000;
 
+// Both at 97.5%. Student's is within 0.001 from four degrees of freedom on, and within 0.04 from two.
+inline constexpr double kNormalQuantile = 1.959963984540054;
+double student_quantile(double degrees);
+
 // One case on two sides, each a mean over its repeats.
 struct CasePair {
   double a = 0;

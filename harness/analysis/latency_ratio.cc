@@ -10,7 +10,6 @@
 #include "harness/suite/method.h"
 
 namespace assay {
-namespace {
 
 std::optional<std::string> why_incomparable(const RunRecord& a, const RunRecord& b) {
   // A method without a model is timed by the harness in any run.
@@ -25,8 +24,6 @@ std::optional<std::string> why_incomparable(const RunRecord& a, const RunRecord&
   }
   return std::nullopt;
 }
-
-}  // namespace
 
 bool hit_token_limit(const Row& row) { return row.finish_reason == "length"; }
 

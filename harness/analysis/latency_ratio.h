@@ -1,6 +1,7 @@
 // The one rule for every speed-up and latency ratio.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -25,6 +26,9 @@ struct LatencyRatio {
 // A ratio of means, over the cases that were timed on both sides. A case's latency is the mean of its
 // repeats.
 LatencyRatio latency_ratio(const MethodOfRun& a, const MethodOfRun& b, std::span<const SharedCase> shared);
+
+// Why the latencies of two runs have no ratio, if they have none.
+std::optional<std::string> why_incomparable(const RunRecord& a, const RunRecord& b);
 
 // What these rows of `run` bring to any ratio that they are a side of.
 Caveats caveats_of(const Run& run, const RowRefs& rows);

@@ -95,6 +95,12 @@ void test_accuracy(std::vector<CaseScore> differences, MethodComparison& result)
 
 double score_of(const Row& row) { return row.grade.answer_correct.value_or(false) ? 1 : 0; }
 
+double share_right(const RowRefs& repeats) {
+  double right = 0;
+  for (const Row* row : repeats) right += score_of(*row);
+  return right / static_cast<double>(repeats.size());
+}
+
 Row without_grade(Row row) {
   row.grade = {};
   return row;
@@ -114,6 +120,7 @@ MethodComparison compare_answers_and_latencies(const MethodOfRun& a, const Metho
                           .method_b = b.method};
   std::map<std::pair<std::string, std::string>, PairedCounts> by_tag;
   UnitSums<CaseScore> differences;
+  UnitSums<CaseScore> gains;
   CreditComparer credit(*a.index, *b.index);
   const auto compare_first = [&](const SharedCase& item, const Row& row_a, const Row& row_b,
                                  std::size_t unit) {
@@ -121,6 +128,7 @@ MethodComparison compare_answers_and_latencies(const MethodOfRun& a, const Metho
     std::optional<CaseChange> change = find_change(*item.a, row_a, row_b, rules);
     if (row_a.grade.answer_correct.has_value()) {
       differences.add(unit, {score_of(row_b) - score_of(row_a), 1});
+      gains.add(unit, {share_right(b.rows(*item.b)) - share_right(a.rows(*item.a)), 1});
       if (change) grade_change(*a.index, *b.index, item, rules, *change);
       if (credit.is_needed()) {
         credit.add(item, rules.read_answer(*item.a, row_a.text).value_or(Json()),
@@ -157,6 +165,7 @@ MethodComparison compare_answers_and_latencies(const MethodOfRun& a, const Metho
   for (const auto& [key, counts] : by_tag) result.tags.push_back({key.first, key.second, counts});
   result.fields = count_fields(result.changes);
   test_accuracy(differences.take(), result);
+  result.gains = gains.take();
   result.credit = credit.take();
   result.latency = latency_ratio(a, b, shared);
   result.usage_a = usage_of(a, a.index->cases());

@@ -7,6 +7,7 @@
 
 #include "harness/analysis/case_change.h"
 #include "harness/analysis/latency_ratio.h"
+#include "harness/analysis/usage.h"
 #include "harness/base/strings.h"
 #include "harness/suite/impossible_answers.h"
 #include "harness/suite/method.h"
@@ -56,6 +57,11 @@ void warn_of_requests(const MethodOfRun& side, Warnings& warnings) {
   warn(
       "request", [](const Row& row) { return row.finish_reason == kRefusal; },
       "got a refusal from the model, which counts as a wrong answer");
+  if (run.record.route.price && needs_model(side.method)) {
+    warn(
+        "answer", [](const Row& row) { return !row.error && !is_counted(row); },
+        "came without counts of tokens, and the costs leave them out");
+  }
   const std::string_view first_model = run.record.route.detail(kReplyModelDetail);
   warn(
       "answer",

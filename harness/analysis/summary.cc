@@ -37,6 +37,10 @@ Json meanings_to_json(const Caveats& caveats) {
 
 Summary summarise(const IndexedRun& index) {
   Summary summary{.methods = pooled_figures(index), .warnings = run_warnings(index)};
+  if (index.run().record.load) {
+    summary.load = load_figures(index);
+    std::ranges::copy(summary.load->warnings, std::back_inserter(summary.warnings));
+  }
   if (index.run().suite.report_by_case) summary.cases = figures_by_case(index);
   for (const MethodFigures& figures : summary.methods) {
     for (const Case& item : index.cases()) {
@@ -56,7 +60,7 @@ Json summary_to_json(const Run& run, const Summary& summary) {
       {"label", run.record.label},
       {"sha256",
        {{kRecordFile, run.record_sha256}, {kSuiteFile, run.suite_sha256}, {kRowsFile, run.rows_sha256}}},
-      {"rows", run.rows.size()},
+      {"rows", count_rows(run)},
       {"methods", Json::object()},
       {"caveats", meanings_to_json(caveats_in(summary.methods))},
       {"warnings", summary.warnings},
@@ -68,6 +72,7 @@ Json summary_to_json(const Run& run, const Summary& summary) {
     if (figures.method == summary.methods.front().method) cases.push_back({{"case", figures.case_id}});
     cases.back()["methods"][figures.method] = figures_to_json(figures, version);
   }
+  if (summary.load) json.update(load_to_json(run.record.load.value(), *summary.load));
   return json;
 }
 

@@ -2,10 +2,12 @@
 // version.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "harness/analysis/latencies.h"
+#include "harness/analysis/load_figures.h"
 #include "harness/analysis/method_figures.h"
 #include "harness/base/json.h"
 
@@ -17,6 +19,7 @@ struct Summary {
   std::vector<MethodFigures> cases;    // only for a suite that asks to be reported by case
   std::vector<SlowRow> slow;           // by method, case and repeat
   std::vector<std::string> warnings;
+  std::optional<LoadFigures> load;  // the rest is then of the unloaded pass
 
   // The figures that people are shown.
   const std::vector<MethodFigures>& lines() const { return cases.empty() ? methods : cases; }

@@ -14,25 +14,15 @@ std::optional<std::int64_t> tokens_in(const Row& row) {
   return row.prompt_tokens;
 }
 
-std::optional<std::int64_t> tokens_out(const Row& row) {
-  if (row.server && row.server->completion_tokens) return row.server->completion_tokens;
-  if (row.tokens) return std::ssize(*row.tokens);
-  return is_scoring(row.method) ? std::optional<std::int64_t>(0) : std::nullopt;
-}
-
 struct TokenSums {
   void add(const Row& row) {
-    const std::optional<std::int64_t> read = tokens_in(row);
-    const std::optional<std::int64_t> written = tokens_out(row);
-    // Some servers write 0 for counts that they lack.
-    is_known = is_known && read > 0 && written;
-    in += read.value_or(0);
-    out += written.value_or(0);
+    in += tokens_in(row).value_or(0);
+    out += tokens_out_of(row).value_or(0);
     ++rows;
   }
 
   Figure per(double total, std::size_t count) const {
-    if (!is_known || count == 0) return {};
+    if (count == 0) return {};
     return {.value = total / static_cast<double>(count), .count = rows};
   }
 
@@ -45,10 +35,12 @@ struct TokenSums {
   std::int64_t in = 0;
   std::int64_t out = 0;
   std::size_t rows = 0;
-  bool is_known = true;
 };
 
 }  // namespace
+
+// Some servers write 0 for counts that they lack.
+bool is_counted(const Row& row) { return !row.error && tokens_in(row) > 0 && tokens_out_of(row); }
 
 Usage usage_of(const MethodOfRun& side, std::span<const Case> cases) {
   TokenSums all;
@@ -56,7 +48,7 @@ Usage usage_of(const MethodOfRun& side, std::span<const Case> cases) {
   std::size_t right = 0;
   for (const Case& item : cases) {
     for (const Row* row : side.rows(item)) {
-      if (row->error) continue;
+      if (!is_counted(*row)) continue;
       all.add(*row);
       if (!side.index->is_graded(item)) continue;
       graded.add(*row);

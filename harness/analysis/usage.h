@@ -8,7 +8,10 @@
 
 namespace assay {
 
-// Each is over the requests that were answered, and has no value unless all of them were counted.
+// Whether the request was answered, and its tokens in and out are known.
+bool is_counted(const Row& row);
+
+// Each is over the rows that are counted.
 struct Usage {
   Figure tokens_in;  // means
   Figure tokens_out;

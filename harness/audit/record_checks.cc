@@ -94,7 +94,8 @@ void check_finality(const Run& run, Findings& findings) {
   }
   const std::vector<std::string>& arguments = record.sittings.front().arguments;
   const auto is_the_flag = [](const std::string& word) { return word.starts_with("--final"); };
-  if (!arguments.empty() && arguments.front() == "run" && std::ranges::none_of(arguments, is_the_flag)) {
+  const bool is_by_hand = !arguments.empty() && (arguments.front() == "run" || arguments.front() == "load");
+  if (is_by_hand && std::ranges::none_of(arguments, is_the_flag)) {
     fail("the run is marked final, but it was not started with --final");
   }
   if (record.supersedes && trim(record.supersedes->reason).empty()) {

@@ -25,7 +25,8 @@ using Fault = std::optional<std::string>;
 constexpr double kRoundingMs = 2e-6;
 
 Fault timing_fault(const Row& row) {
-  if (std::min({row.prepare_ms, row.inference_ms.value_or(0), row.latency_ms.value_or(0),
+  const double wait_ms = row.load ? row.load->wait_ms() : 0;
+  if (std::min({wait_ms, row.prepare_ms, row.inference_ms.value_or(0), row.latency_ms.value_or(0),
                 row.elapsed_ms.value_or(0)}) < 0) {
     return "a time is negative";
   }
@@ -34,10 +35,10 @@ Fault timing_fault(const Row& row) {
     return "a failed request has an elapsed_ms and no inference_ms, and this one does not";
   }
   if (!row.inference_ms) return "it has a latency and no inference_ms";
-  const double sum = row.prepare_ms + *row.inference_ms;
+  const double sum = wait_ms + row.prepare_ms + *row.inference_ms;
   if (std::abs(row.latency_ms.value_or(0) - sum) <= kRoundingMs) return std::nullopt;
-  return fmt::format("latency_ms is {}, but prepare_ms and inference_ms add up to {:.6f}",
-                     row.latency_ms.value_or(0), sum);
+  return fmt::format("latency_ms is {}, but {}prepare_ms and inference_ms add up to {:.6f}",
+                     row.latency_ms.value_or(0), row.load ? "the wait, " : "", sum);
 }
 
 Fault grade_fault(const Grade& stored, const Grade& due) {

@@ -12,6 +12,7 @@
 #include "harness/base/interrupt.h"
 #include "harness/base/strings.h"
 #include "harness/record/finals.h"
+#include "harness/record/rows_file.h"
 #include "harness/record/schedule.h"
 
 namespace assay {
@@ -23,14 +24,28 @@ std::optional<std::string> schedule_fault(const Run& run) {
     return departure;
   }
   const std::size_t measured = count_measured(run.rows);
-  if (!run.sealed || measured == schedule.size()) return std::nullopt;
+  if (!run.sealed || measured == schedule.size()) return load_fault(run);
   return fmt::format("has {}, where the schedule has {}", counted(measured, "measured row"), schedule.size());
+}
+
+void check_each_row(const Run& run, Findings& findings) {
+  Run with_levels;
+  try {
+    if (run.record.load)
+      with_levels = {
+          .folder = run.folder, .record = run.record, .suite = run.suite, .rows = read_all_rows(run)};
+  } catch (const InputError& error) {
+    findings.fail("malformed files", run.folder, error.what());
+    return;
+  }
+  check_rows(run.record.load ? with_levels : run, findings);
+  check_privacy(run.record.load ? with_levels : run, findings);
 }
 
 void check_results(const Run& run, Findings& findings) {
   // A second core takes these while this one grades.
   auto recomputed = std::async([&run] { return std::pair(schedule_fault(run), summary_file(run)); });
-  check_rows(run, findings);
+  check_each_row(run, findings);
   const auto [fault, summary] = recomputed.get();
   if (fault) findings.fail("departures from the schedule", run.folder / kRowsFile, *fault);
   const std::optional<std::string> stored = read_plain_file(run.folder / kSummaryFile, findings);
@@ -95,7 +110,6 @@ std::optional<Run> RunAuditor::audit(const fs::path& folder) {
   if (run->record.is_final && !finals.empty()) check_among_finals(*run, finals, findings);
   if (!run->sealed) check_unsealed(*run, finals);
   check_results(*run, findings);
-  check_privacy(*run, findings);
   if (home_) check_against_manifest(*run, *home_, findings);
   return run;
 }

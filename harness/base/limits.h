@@ -36,6 +36,8 @@ inline constexpr int kMaxNearestExamples = 1'000;
 inline constexpr std::size_t kMaxGradingRules = 1'000;
 inline constexpr std::size_t kMaxUnorderedItems = 1'000;  // of an expected list; pairing takes their cube
 
+inline constexpr int kMaxConcurrency = 1024;  // requests in flight
+
 // Schemas.
 inline constexpr std::size_t kMaxFields = 10'000;
 inline constexpr std::size_t kMaxOptions = 250'000;  // the allowed values of all fields together

@@ -11,13 +11,9 @@
 namespace assay {
 
 // A user's value is joined to its flag, since it may start with a hyphen.
-Command cell_command(const Campaign& campaign, const Cell& cell, const CampaignOptions& options) {
-  std::vector<std::string> arguments = {executable_path(), "campaign", campaign.file};
-  arguments.insert(arguments.end(), {"--root", fs::absolute(options.root), "--runner-mark", runner_owner(),
-                                     "--cell", std::string(cell_hash(cell.id))});
-  if (options.is_final) arguments.emplace_back("--final");
-  if (options.supersede) arguments.push_back("--supersede=" + *options.supersede);
-  const Json choices = choices_to_json(options.flags);
+std::vector<std::string> setting_arguments(const Settings& settings) {
+  std::vector<std::string> arguments;
+  const Json choices = choices_to_json(settings);
   for (const auto& [key, value] : choices.items()) {
     const std::string flag = replace_all(key, "_", "-");
     if (value.is_boolean()) {
@@ -29,6 +25,16 @@ Command cell_command(const Campaign& campaign, const Cell& cell, const CampaignO
       arguments.push_back(fmt::format("--{}={}", flag, plain_text(value)));
     }
   }
+  return arguments;
+}
+
+Command cell_command(const Campaign& campaign, const Cell& cell, const CampaignOptions& options) {
+  std::vector<std::string> arguments = {executable_path(), "campaign", campaign.file};
+  arguments.insert(arguments.end(), {"--root", fs::absolute(options.root), "--runner-mark", runner_owner(),
+                                     "--cell", std::string(cell_hash(cell.id))});
+  if (options.is_final) arguments.emplace_back("--final");
+  if (options.supersede) arguments.push_back("--supersede=" + *options.supersede);
+  for (std::string& flag : setting_arguments(options.flags)) arguments.push_back(std::move(flag));
   return {.argv = arguments, .folder = fs::current_path()};
 }
 

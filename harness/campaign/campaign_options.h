@@ -20,6 +20,9 @@ struct CampaignOptions {
   std::vector<std::string> arguments;    // for the record
 };
 
+// The flags that make these choices.
+std::vector<std::string> setting_arguments(const Settings& settings);
+
 // This program, told to run_cell(), with its far runners marked as this process's. It works on any host that
 // shares the files.
 Command cell_command(const Campaign& campaign, const Cell& cell, const CampaignOptions& options);

@@ -92,17 +92,28 @@ void Arguments::number(const std::string& name, std::optional<int>& value, int l
   parser_->add_option_function<std::string>(name, read, help)->type_name("N");
 }
 
+std::optional<double> read_real(const std::string& word) {
+  const Json number = try_parse_json(word.starts_with('.') ? "0" + word : word).value_or(Json());
+  return number.is_number() ? std::optional(number.get<double>()) : std::nullopt;
+}
+
 void Arguments::real(const std::string& name, const char* value_name, std::optional<double>& value,
                      double most, const std::string& help) {
   const auto take = [&value, name, most](const std::string& given) {
-    const Json number = try_parse_json(given.starts_with('.') ? "0" + given : given).value_or(Json());
-    if (!number.is_number() || number.get<double>() < 0 || number.get<double>() > most) {
-      throw InputError(R"({} needs a number from 0{}, not "{}")", name,
-                       std::isinf(most) ? "" : fmt::format(" to {}, such as 0.9", most), given);
+    value = read_real(given);
+    if (!value || *value < 0 || *value > most) {
+      throw InputError(
+          R"({} needs a number from 0{}, not "{}")", name,
+          std::isinf(most) ? "" : fmt::format(" to {}{}", most, most == 1 ? ", such as 0.9" : ""), given);
     }
-    value = number.get<double>();
   };
   parser_->add_option_function<std::string>(name, take, help)->type_name(value_name);
+}
+
+void Arguments::repeated(const std::string& name, const char* value_name, std::vector<std::string>& values,
+                         const std::string& help) {
+  const auto add = [&values](const std::string& given) { values.push_back(given); };
+  parser_->add_option_function<std::string>(name, add, help)->type_name(value_name)->trigger_on_parse();
 }
 
 void Arguments::list(const std::string& name, const char* value_name,

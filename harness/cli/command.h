@@ -47,6 +47,9 @@ struct Subcommand {
   Action (*declare)(Arguments&);
 };
 
+// A number as a flag takes it, such as "0.5" or ".5".
+std::optional<double> read_real(const std::string& word);
+
 // Binds a command's arguments to variables. It keeps the parser's large header in one file.
 class Arguments {
  public:
@@ -69,6 +72,9 @@ class Arguments {
   // Separated by commas, or given several times.
   void list(const std::string& name, const char* value_name, std::optional<std::vector<std::string>>& values,
             const std::string& help);
+  // Given several times, and never split.
+  void repeated(const std::string& name, const char* value_name, std::vector<std::string>& values,
+                const std::string& help);
   void flag(const std::string& name, bool& value, const std::string& help);
   // --name and --no-name.
   void toggle(const std::string& name, std::optional<bool>& value, const std::string& help);

@@ -8,6 +8,8 @@ namespace assay {
 
 Action declare_init(Arguments& arguments);
 Action declare_run(Arguments& arguments);
+Action declare_load(Arguments& arguments);
+Action declare_versus(Arguments& arguments);
 Action declare_decide(Arguments& arguments);
 Action declare_list(Arguments& arguments);
 Action declare_show(Arguments& arguments);
@@ -28,6 +30,10 @@ inline constexpr auto kCommands = std::to_array<Subcommand>({
     {"init", "Make a suite from a table of labelled texts",
      "assay init tickets.xlsx --out tickets.json --examples 3 --sample 200", declare_init},
     {"run", "Measure a suite", "assay run diagnostic --repeats 5 --prefix-cache", declare_run},
+    {"load", "Find how many requests a second stay within a latency budget",
+     "assay load diagnostic --route vllm.json --budget-ms 500", declare_load},
+    {"versus", "Compare two routes over fresh rounds, as a gate for CI",
+     "assay versus diagnostic --route old.json --route new.json --max-slowdown 0.1", declare_versus},
     {"decide", "Answer one text, with each option's probability",
      "assay decide --schema ticket.json \"I was charged twice\"", declare_decide},
     {"list", "List runs and suites", "assay list --root results", declare_list},

@@ -4,8 +4,10 @@
 #include "harness/analysis/comparison_gate.h"
 #include "harness/analysis/comparison_json.h"
 #include "harness/analysis/lenient.h"
+#include "harness/base/add_once.h"
 #include "harness/base/strings.h"
 #include "harness/cli/commands.h"
+#include "harness/cli/run_flags.h"
 #include "harness/render/check_text.h"
 #include "harness/render/diff_text.h"
 #include "harness/render/lenient_text.h"
@@ -18,6 +20,7 @@ struct DiffFlags {
   std::optional<std::vector<std::string>> methods;
   std::optional<std::vector<std::string>> require;
   std::optional<std::vector<std::string>> lenient;
+  std::optional<double> most_accuracy_drop;
 };
 
 std::optional<Requirements> requirements_of(const DiffFlags& flags) {
@@ -57,17 +60,23 @@ ExitCode execute_diff(const DiffFlags& flags, const Invocation& invocation) {
   const auto lenient = flags.lenient ? std::optional(read_lenient_rules(*flags.lenient)) : std::nullopt;
   const std::vector<RunComparison> comparisons = compare(flags, lenient, invocation);
   CheckResult checked;
-  if (required) checked.failures = check_requirements(comparisons, *required);
+  if (flags.most_accuracy_drop) checked = check_accuracy_drop(comparisons, *flags.most_accuracy_drop);
+  if (required) {
+    for (const std::string& failure : check_requirements(comparisons, *required))
+      add_once(checked.failures, failure);
+  }
+  const bool is_gated = required || flags.most_accuracy_drop;
   if (invocation.json) {
     Json json = lenient ? lenient_label_json(*lenient) : Json::object();
     json.update(comparisons_to_json(comparisons));
-    if (required) json.update(check_result_to_json(checked));
+    if (is_gated) json.update(check_result_to_json(checked));
     print(dump_indented(json) + '\n');
   } else {
     if (lenient) print(lenient_label(*lenient) + '\n');
     print(render_comparisons(comparisons));
-    if (required)
-      print('\n' + render_check_result(checked) + (checked.failures.empty() ? "ok: --require holds\n" : ""));
+    if (is_gated) print('\n' + render_check_result(checked));
+    if (is_gated && checked.failures.empty())
+      print(fmt::format("ok: {} holds\n", required ? "--require" : "--max-accuracy-drop"));
   }
   return checked.failures.empty() ? ExitCode::kDone : ExitCode::kCheckFailed;
 }
@@ -81,6 +90,7 @@ Action declare_diff(Arguments& arguments) {
   arguments.list("--methods", "A,X:Y", flags->methods,
                  "Only these; X:Y is X in the first run against Y in the second");
   arguments.list("--require", "KIND", flags->require, "Exit with 1 on any change of tokens, or of answers");
+  declare_accuracy_gate(arguments, flags->most_accuracy_drop);
   arguments.list("--lenient", "RULE", flags->lenient,
                  "A diagnostic: grade by fence, integer-as-string or both");
   return {[flags](const Invocation& invocation) { return execute_diff(*flags, invocation); }};

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <limits>
 #include <memory>
 
 #include "harness/analysis/control.h"
@@ -8,8 +7,7 @@
 #include "harness/analysis/summary.h"
 #include "harness/base/files.h"
 #include "harness/cli/commands.h"
-#include "harness/cli/setting_flags.h"
-#include "harness/measure/in_order.h"
+#include "harness/cli/run_flags.h"
 #include "harness/measure/new_run.h"
 #include "harness/measure/resume.h"
 #include "harness/measure/resume_command.h"
@@ -22,26 +20,9 @@
 namespace assay {
 namespace {
 
-struct RunFlags {
-  std::optional<std::string> suite;
-  std::optional<std::string> resume;
-  std::optional<std::string> route;
-  std::optional<std::vector<std::string>> cases;
-  std::optional<int> concurrency;
-  RunOptions run;
-};
-
 Run start(const RunFlags& flags, const Invocation& invocation, Observer& observer) {
   if (!flags.suite) throw InputError("run needs a suite, as in: assay run diagnostic");
-  RunOptions options = flags.run;
-  check_settings(options.flags, "the command line");
-  options.suite = find_suite(*flags.suite);
-  options.root = invocation.root;
-  options.route = route_in(flags.route);
-  options.cases = flags.cases.value_or(std::vector<std::string>());
-  options.concurrency = flags.concurrency.value_or(1);
-  options.arguments = invocation.arguments;
-  return measure_suite(options, observer);
+  return measure_suite(run_options(flags, invocation), observer);
 }
 
 Run resume(const std::string& run, const RunFlags& flags, const Invocation& invocation, Observer& observer) {
@@ -65,6 +46,15 @@ Run resume(const std::string& run, const RunFlags& flags, const Invocation& invo
   }
   return resume_run(options, observer);
 }
+
+bool asks_a_model(const RunFlags& flags) {
+  if (flags.resume || !flags.suite) return true;
+  Settings settings = overlay(flags.run.flags, route_in(flags.route).settings);
+  if (!settings.methods) settings.methods = read_suite_file(find_suite(*flags.suite)).methods();
+  return std::ranges::any_of(*settings.methods, needs_model);
+}
+
+}  // namespace
 
 ExitCode execute_run(const RunFlags& flags, const Invocation& invocation) {
   ConsoleProgress progress;
@@ -91,13 +81,6 @@ ExitCode execute_run(const RunFlags& flags, const Invocation& invocation) {
   return any_failed ? ExitCode::kEnvironment : ExitCode::kDone;
 }
 
-bool asks_a_model(const RunFlags& flags) {
-  if (flags.resume || !flags.suite) return true;
-  Settings settings = overlay(flags.run.flags, route_in(flags.route).settings);
-  if (!settings.methods) settings.methods = read_suite_file(find_suite(*flags.suite)).methods();
-  return std::ranges::any_of(*settings.methods, needs_model);
-}
-
 bool run_needs_runner(const RunFlags& flags, const Invocation& invocation) {
   if (!asks_a_model(flags)) return false;
   if (flags.route || !flags.resume) return route_in(flags.route).starts_built_runner();
@@ -106,23 +89,11 @@ bool run_needs_runner(const RunFlags& flags, const Invocation& invocation) {
   return has_model(record) && route && route->starts_built_runner();
 }
 
-}  // namespace
-
 Action declare_run(Arguments& arguments) {
   const auto flags = std::make_shared<RunFlags>();
-  arguments.positional("SUITE", flags->suite, "A suite file, or the name of a shipped suite");
-  declare_setting_flags(arguments, flags->run.flags);
-  arguments.list("--cases", "A,B", flags->cases, "Only these cases");
-  arguments.number("--limit", flags->run.limit, 1, std::numeric_limits<int>::max(), "Only the first N cases");
-  arguments.option("--route", "FILE", flags->route, "Where requests go (default: the LibTorch runner here)");
-  arguments.number("--concurrency", flags->concurrency, 1, kMaxConcurrency,
-                   "Requests in flight at once, on a server (default: 1)");
-  arguments.option("--label", "TEXT", flags->run.label, "Default: the route's name, else the hardware's");
-  arguments.flag("--final", flags->run.is_final,
-                 "Declare, before it starts, that this run goes into the tables");
-  arguments.option("--supersede", "REASON", flags->run.supersede,
-                   "Replace the final run with the same settings");
-  arguments.option("--resume", "RUN", flags->resume, "Continue an interrupted run");
+  declare_suite_flags(arguments, *flags);
+  declare_concurrency(arguments, *flags);
+  declare_record_flags(arguments, *flags);
   return {[flags](const Invocation& invocation) { return execute_run(*flags, invocation); },
           [flags](const Invocation& invocation) { return run_needs_runner(*flags, invocation); }};
 }

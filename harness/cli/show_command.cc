@@ -77,8 +77,9 @@ Json as_json(const Run& run, const RowSelection& selection) {
   if (const auto control = control_results(run); !control.empty()) json["control"] = control_to_json(control);
   // The summary's "rows" is a count.
   json.erase("rows");
-  json["row_count"] = run.rows.size();
-  json["rows_left_out"] = selection.past_limit + selection.warmups_left_out;
+  json["row_count"] = count_rows(run);
+  json["rows_left_out"] =
+      selection.past_limit + selection.warmups_left_out + count_rows(run) - run.rows.size();
   Json& rows = json["rows"] = Json::array();
   for (const Row* row : selection.rows) rows.push_back(Json::parse(encode_row(*row)));
   return json;

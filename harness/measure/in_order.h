@@ -4,11 +4,10 @@
 #include <cstddef>
 #include <functional>
 
+#include "harness/base/limits.h"
 #include "harness/measure/requester.h"
 
 namespace assay {
-
-inline constexpr int kMaxConcurrency = 1024;
 
 struct RequestStream {
   std::size_t count = 0;

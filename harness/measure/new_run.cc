@@ -52,6 +52,7 @@ RunWriter measure_rows(Run& run, const RunOptions& options, const SuiteRecord& a
 
   RunRecord& record = run.record = rig.describe();
   record.suite = asked;
+  record.load = options.load;
   record.is_final = options.is_final;
   record.label = options.label.value_or(options.route.name.value_or(hardware_slug(record)));
   record.sittings = {rig.describe_sitting(options.arguments)};
@@ -79,6 +80,7 @@ Run measure_suite(const RunOptions& options, Observer& observer) {
   check_final_flags(options);
   Run run;
   Suite& suite = run.suite = read_suite_file(options.suite);
+  if (options.load) suite.settings.repeats = 1;  // the unloaded pass only gives the reference
   const SuiteRecord asked{.name = suite.name,
                           .cases = count_cases(suite),
                           .repeats = suite.repeats(),

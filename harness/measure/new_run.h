@@ -20,6 +20,7 @@ struct RunOptions {
   std::vector<std::string> cases;  // empty for all
   std::optional<int> limit;
   int concurrency = 1;
+  std::optional<LoadRecord> load;  // with no levels yet
   std::optional<std::string> label;
   bool is_final = false;
   std::optional<std::string> supersede;  // the reason

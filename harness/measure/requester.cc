@@ -1,7 +1,6 @@
 #include "harness/measure/requester.h"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "harness/base/stopwatch.h"
@@ -9,11 +8,6 @@
 #include "harness/text/schema.h"
 
 namespace assay {
-namespace {
-
-double to_nanoseconds(double ms) { return std::round(ms * 1e6) / 1e6; }
-
-}  // namespace
 
 Requester::Requester(const Suite& suite, const Methods& methods, ModelAccess model, MediaInputs media)
     : suite_(&suite), methods_(&methods), model_(model), media_(std::move(media)), grader_(suite) {}

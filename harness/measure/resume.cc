@@ -1,7 +1,8 @@
 #include "harness/measure/resume.h"
 
 #include "harness/base/errors.h"
-#include "harness/measure/in_order.h"
+#include "harness/base/limits.h"
+#include "harness/measure/load_levels.h"
 #include "harness/measure/resume_command.h"
 #include "harness/measure/rig.h"
 #include "harness/measure/same_setup.h"
@@ -93,7 +94,7 @@ Run resume_run(const ResumeOptions& options, Observer& observer) {
   Run run = read_unsealed(options.run);
   std::optional<std::string> model;
   if (has_tokenizer(run.record)) model = options.model ? options.model : cached_model_of(run.record);
-  if (count_measured(run.rows) == Schedule(run.suite).size()) {
+  if (!has_requests_left(run)) {
     check_weights_at_hand(run.record, model);
     writer.drop_torn_row(run.whole_row_bytes);
     return seal_run(writer);

@@ -10,6 +10,7 @@
 #include "harness/base/strings.h"
 #include "harness/measure/server_needs.h"
 #include "harness/route/recorded_route.h"
+#include "harness/route/remote/far_names.h"
 #include "harness/route/route_secrets.h"
 #include "harness/suite/case_media.h"
 #include "harness/suite/frozen.h"
@@ -196,6 +197,11 @@ void Rig::check_prompt(const Case& item) const {
 Requester Rig::requester(Route* route) const {
   const ModelText* text = text_ ? &*text_ : nullptr;
   return {*suite_, methods_, {text, route != nullptr ? route : route_.get(), is_server()}, media_};
+}
+
+void Rig::redact(Row& row) const {
+  if (row.server) row.server->raw_reply = redactor_.text(row.server->raw_reply);
+  if (row.error) row.error = redactor_.text(without_far_names(*row.error));
 }
 
 // A run is of the model that answered. A server that is sent a chosen model's ids has that model.

@@ -45,6 +45,10 @@ class Rig {
   // After start(). With `route`, the requests go there in place of the rig's own.
   Requester requester(Route* route = nullptr) const;
 
+  // Takes paths, hosts and keys out of all but the answer itself.
+  void redact(Row& row) const;
+
+  const Suite& suite() const { return *suite_; }
   Route& route() const { return *route_; }
   bool is_server() const { return spec_.server.has_value(); }
   const std::optional<std::string>& model_as_given() const { return model_as_given_; }

@@ -10,6 +10,7 @@
 #include "harness/base/strings.h"
 #include "harness/measure/deaths.h"
 #include "harness/measure/in_order.h"
+#include "harness/measure/load_levels.h"
 #include "harness/measure/requester.h"
 #include "harness/measure/resume_command.h"
 #include "harness/measure/same_setup.h"
@@ -38,7 +39,7 @@ class TimedLoop {
   }
 
   void finish() {
-    while (!sit() && count_measured(run_->rows) < schedule_.size()) {
+    while (!(sit() && sit_under_load()) && is_unfinished()) {
       end_sitting();
       rig_->start();
       require_same_setup(run_->record, rig_->describe());
@@ -75,7 +76,13 @@ class TimedLoop {
     }
   }
 
-  // False if the route must be started again.
+  bool is_unfinished() const { return run_->record.load || count_measured(run_->rows) < schedule_.size(); }
+
+  bool sit_under_load() {
+    return !run_->record.load || measure_levels(run_->record, *writer_, *rig_, *observer_);
+  }
+
+  // False, like the last, if the route must be started again.
   bool sit() {
     if (rig_->is_server()) killers_ = find_killers(*run_);
     if (!killers_.empty() && !refuser_) refuser_.emplace(rig_->requester(&spared_server_));
@@ -141,10 +148,8 @@ class TimedLoop {
   bool keep(Answer answer) {
     auto& [row, failure] = answer;
     row.sitting = static_cast<int>(run_->record.sittings.size()) - 1;
-    // It can name the file that is served. The answer itself is in `text`, untouched.
-    if (row.server) row.server->raw_reply = rig_->redactor().text(row.server->raw_reply);
+    rig_->redact(row);
     if (row.error) {
-      row.error = rig_->redactor().text(without_far_names(*row.error));
       if (failure == Failure::Kind::kDied) stop_unless_it_killed_before(row);
       observer_->warning(describe_failure(row));
     }
@@ -184,7 +189,8 @@ void measure_remaining(Run& run, RunWriter& writer, Rig& rig, Observer& observer
   } catch (const std::runtime_error& error) {
     loop.note_stop(error.what());
     throw EnvironmentError(
-        "{}\n{} kept; to go on: {}", error.what(), counted(run.rows.size(), "finished row"),
+        "{}\n{}{} kept; to go on: {}", error.what(), counted(run.rows.size(), "finished row"),
+        run.record.load ? " and every level that ended" : "",
         resume_command(writer.folder(), run.record, rig.model_as_given().value_or(default_settings().model),
                        rig.route_spec(), run.suite));
   }

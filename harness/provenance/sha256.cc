@@ -5,7 +5,6 @@
 
 #include <array>
 #include <cerrno>
-#include <memory>
 #include <vector>
 
 #include "harness/base/errors.h"
@@ -13,44 +12,35 @@
 #include "harness/base/interrupt.h"
 
 namespace assay {
-namespace {
 
-class Hasher {
- public:
-  Hasher() {
-    static EVP_MD* const kAlgorithm = EVP_MD_fetch(nullptr, "SHA256", nullptr);
-    if (EVP_DigestInit_ex(context_.get(), kAlgorithm, nullptr) != 1) {
-      throw EnvironmentError("OpenSSL cannot compute SHA-256");
-    }
+Sha256::Sha256() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
+  static EVP_MD* const kAlgorithm = EVP_MD_fetch(nullptr, "SHA256", nullptr);
+  if (EVP_DigestInit_ex(context_.get(), kAlgorithm, nullptr) != 1) {
+    throw EnvironmentError("OpenSSL cannot compute SHA-256");
   }
+}
 
-  void add(std::string_view bytes) { EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()); }
+void Sha256::add(std::string_view bytes) { EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()); }
 
-  std::string finish() {
-    std::array<unsigned char, 32> digest{};
-    EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr);
-    constexpr std::string_view kDigits = "0123456789abcdef";
-    std::string text;
-    text.reserve(2 * digest.size());
-    for (const unsigned char byte : digest) text.append({kDigits[byte / 16], kDigits[byte % 16]});
-    return text;
-  }
-
- private:
-  std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
-};
-
-}  // namespace
+std::string Sha256::finish() {
+  std::array<unsigned char, 32> digest{};
+  EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr);
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string text;
+  text.reserve(2 * digest.size());
+  for (const unsigned char byte : digest) text.append({kDigits[byte / 16], kDigits[byte % 16]});
+  return text;
+}
 
 std::string sha256(std::string_view bytes) {
-  Hasher hasher;
+  Sha256 hasher;
   hasher.add(bytes);
   return hasher.finish();
 }
 
 FileDigest digest_file(const fs::path& path) {
   const Descriptor file = open_for_reading(path);
-  Hasher hasher;
+  Sha256 hasher;
   std::uint64_t total = 0;
   std::vector<char> block(std::size_t{128} << 10U);
   while (true) {

@@ -4,10 +4,13 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 
 #include "harness/base/json.h"
+
+struct evp_md_ctx_st;  // NOLINT(readability-identifier-naming): OpenSSL's
 
 namespace assay {
 
@@ -23,6 +26,17 @@ ASSAY_JSON_STRUCT(FileDigest, size_bytes, sha256)
 using FileDigests = std::map<std::string, FileDigest>;
 
 std::string sha256(std::string_view bytes);
+
+// The same for bytes that come in pieces.
+class Sha256 {
+ public:
+  Sha256();
+  void add(std::string_view bytes);
+  std::string finish();
+
+ private:
+  std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
+};
 
 // Throws InputError if the file cannot be read.
 FileDigest digest_file(const std::filesystem::path& path);

@@ -52,6 +52,7 @@ bool same_model(const RunRecord& a, const RunRecord& b) {
 bool same_final_key(const RunRecord& a, const RunRecord& b) {
   const bool by_version_1 = a.format_version == 1 && b.format_version == 1;
   if (!by_version_1 && a.settings.concurrency != b.settings.concurrency) return false;
+  if (a.load.has_value() != b.load.has_value()) return false;
   if (a.suite.shipped && b.suite.shipped && a.suite.shipped != b.suite.shipped) return false;
   // By name as well, since the tables could not tell two such runs apart.
   return (same_name(a.model, b.model) || same_weights(a.model, b.model)) && same_key_but_for_model(a, b);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "harness/base/strings.h"
 #include "harness/protocol/tokens.h"
@@ -93,6 +94,12 @@ std::string encode_row(const Row& row) {
   line.put("repeat", row.repeat);
   line.put("warmup", row.warmup);
   line.put("sitting", row.sitting);
+  if (const std::optional<LoadTimes>& load = row.load) {
+    line.put("level", load->level);
+    line.put("due_ms", load->due_ms);
+    line.put("sent_ms", load->sent_ms);
+    line.put("queued", load->is_queued);
+  }
   line.put("latency_ms", row.latency_ms);
   line.put("prepare_ms", row.prepare_ms);
   line.put("inference_ms", row.inference_ms);
@@ -139,6 +146,14 @@ std::optional<double> first_token_time_of(const Row& row) {
   if (!row.latency_ms || !row.server || !row.server->ttft_ms) return std::nullopt;
   return std::max(*row.server->ttft_ms - row.retry_ms_in_times, 0.0);
 }
+
+std::optional<std::int64_t> tokens_out_of(const Row& row) {
+  if (row.server && row.server->completion_tokens) return row.server->completion_tokens;
+  if (row.tokens) return std::ssize(*row.tokens);
+  return is_scoring(row.method) ? std::optional<std::int64_t>(0) : std::nullopt;
+}
+
+double to_nanoseconds(double ms) { return std::round(ms * 1e6) / 1e6; }
 
 const FieldScores* find_scores(const Row& row, std::string_view field) {
   const auto found = std::ranges::find(row.scores, field, &FieldScores::name);

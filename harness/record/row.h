@@ -10,6 +10,7 @@
 
 #include "harness/base/json.h"
 #include "harness/protocol/tokens.h"
+#include "harness/record/load_record.h"
 #include "harness/record/server_exchange.h"
 #include "harness/suite/grade.h"
 #include "harness/text/fields.h"
@@ -54,6 +55,7 @@ struct Row {
   std::vector<FieldScores> scores;  // scoring methods
 
   std::optional<ServerExchange> server;  // HTTP routes
+  std::optional<LoadTimes> load;  // in a level, where `repeat` is its number and `latency_ms` holds its wait
 
   // Not stored. Format version 1 timed a request from its first attempt, so its times hold this much too
   // much.
@@ -63,6 +65,12 @@ struct Row {
 // Of the attempt that answered, in any format version. A failed row has neither.
 std::optional<double> latency_of(const Row& row);
 std::optional<double> first_token_time_of(const Row& row);
+
+// By the server's count, or else the ids'; absent if nothing tells.
+std::optional<std::int64_t> tokens_out_of(const Row& row);
+
+// As times are stored.
+double to_nanoseconds(double ms);
 
 // One line, with its newline.
 std::string encode_row(const Row& row);

@@ -185,6 +185,13 @@ std::optional<ServerExchange> read_exchange(const RowReader& in) {
   };
 }
 
+std::optional<LoadTimes> read_load_times(const RowReader& in) {
+  const std::optional<int> level = in.count("level");
+  if (!level) return std::nullopt;
+  return LoadTimes{*level, in.required(&RowReader::number, "due_ms"),
+                   in.required(&RowReader::number, "sent_ms"), in.required(&RowReader::flag, "queued")};
+}
+
 }  // namespace
 
 Row decode_row(std::string_view line, std::string_view file, std::size_t line_number) {
@@ -215,6 +222,7 @@ Row decode_row(std::string_view line, std::string_view file, std::size_t line_nu
       .finish_reason = in.text("finish_reason"),
       .scores = in.scores(),
       .server = read_exchange(in),
+      .load = read_load_times(in),
   };
   if (row.error.has_value() == row.latency_ms.has_value()) {
     throw InputError("{}: a row has a latency or an error, and this has {}", in.where(),

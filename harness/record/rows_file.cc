@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 #include <system_error>
+#include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "harness/base/errors.h"
@@ -64,17 +66,101 @@ std::vector<Row> decode_rows(std::span<const std::string_view> lines, std::strin
   return rows;
 }
 
-}  // namespace
+void require_whole(const Run& run, std::size_t bytes, std::size_t lines) {
+  if (run.sealed && run.whole_row_bytes < bytes)
+    throw InputError("{}: line {} is cut short", (run.folder / kRowsFile).string(), lines + 1);
+}
 
-void read_rows_file(Run& run) {
+// A run under load has rows without end, so its file is never held whole.
+class LoadRowsReader {
+ public:
+  explicit LoadRowsReader(Run& run) : run_(&run), file_(run.folder / kRowsFile) {
+    for (const Case& item : run.suite.cases) places_.emplace(item.id, places_.size());
+    run.load_rows.by_level.resize(run.record.load.value().levels.size());
+  }
+
+  void read() {
+    check_line_lengths(file_);
+    Sha256 hash;
+    std::string rest;
+    read_blocks(open_plain_file(file_), file_, [&](std::string_view block) {
+      throw_if_interrupted();
+      hash.add(block);
+      for (std::size_t end = block.find('\n'); end != std::string_view::npos; end = block.find('\n')) {
+        rest.append(block.substr(0, end));
+        take(decode_row(rest, file_, ++lines_));
+        run_->whole_row_bytes += rest.size() + 1;
+        rest.clear();
+        block.remove_prefix(end + 1);
+      }
+      rest.append(block);
+    });
+    run_->rows_sha256 = hash.finish();
+    require_whole(*run_, run_->whole_row_bytes + rest.size(), lines_);
+  }
+
+ private:
+  void take(Row row) {
+    if (!row.load && lines_ == run_->rows.size() + 1) {
+      run_->rows.push_back(std::move(row));
+      return;
+    }
+    const std::vector<LoadLevel>& levels = run_->record.load.value().levels;
+    const auto place = places_.find(row.case_id);
+    if (!row.load || std::cmp_greater_equal(row.load->level, levels.size()) || row.warmup ||
+        levels[row.load->level].method != row.method || place == places_.end()) {
+      throw InputError("{}: line {} belongs to no level of run.json", file_, lines_);
+    }
+    LoadRows& kept = run_->load_rows;
+    const auto [text, is_new] = texts_.try_emplace(row.text, texts_.size());
+    if (is_new) kept.texts.push_back(row.text);
+    const double wait_ms = row.load->wait_ms();
+    const std::optional<double> first_token_ms = first_token_time_of(row);
+    kept.by_level[row.load->level].push_back(
+        {.times = *row.load,
+         .latency_ms = row.latency_ms.value_or(wait_ms + row.elapsed_ms.value_or(0)),
+         .first_token_ms = first_token_ms ? wait_ms + row.prepare_ms + *first_token_ms : -1,
+         .tokens_out = static_cast<std::int32_t>(tokens_out_of(row).value_or(-1)),
+         .number = static_cast<std::uint32_t>(row.repeat),
+         .item = place->second,
+         .text = text->second,
+         .has_failed = row.error.has_value(),
+         .is_correct = row.grade.answer_correct.value_or(false)});
+  }
+
+  Run* run_;
+  std::string file_;
+  std::size_t lines_ = 0;
+  std::unordered_map<std::string_view, std::uint32_t> places_;
+  std::unordered_map<std::string, std::uint32_t> texts_;
+};
+
+void read_whole_file(Run& run) {
   const std::string file = run.folder / kRowsFile;
   const std::string text = read_text(file);
   run.rows_sha256 = sha256(text);
   run.whole_row_bytes = text.rfind('\n') + 1;
-  if (run.sealed && run.whole_row_bytes < text.size()) {
-    throw InputError("{}: line {} is cut short", file, std::ranges::count(text, '\n') + 1);
-  }
+  if (run.whole_row_bytes < text.size())
+    require_whole(run, text.size(), static_cast<std::size_t>(std::ranges::count(text, '\n')));
   run.rows = decode_rows(lines_to_decode(std::string_view(text).substr(0, run.whole_row_bytes)), file);
+}
+
+}  // namespace
+
+void read_rows_file(Run& run) {
+  if (run.record.load) {
+    LoadRowsReader(run).read();
+  } else {
+    read_whole_file(run);
+  }
+}
+
+std::vector<Row> read_all_rows(const Run& run) {
+  Run again{.folder = run.folder};
+  read_whole_file(again);
+  if (again.rows_sha256 != run.rows_sha256)
+    throw InputError("{} changed while it was read", (run.folder / kRowsFile).string());
+  return std::move(again.rows);
 }
 
 }  // namespace assay

@@ -8,4 +8,7 @@ namespace assay {
 // fault.
 void read_rows_file(Run& run);
 
+// Every row, those of levels too. Throws InputError if the file has changed since `run` was read.
+std::vector<Row> read_all_rows(const Run& run);
+
 }  // namespace assay

@@ -69,12 +69,20 @@ Run read_run(const fs::path& folder) {
   check_warmup_count(run.suite, suite_file);
   point_at_copies(run.suite, folder);
 
+  if (run.record.load && run.record.settings.methods != run.suite.methods())
+    throw InputError("{}: its methods are not those of {}", (folder / kRecordFile).string(), kSuiteFile);
   read_rows_file(run);
   if (run.record.format_version == 1) {
     run.suite.is_graded_as_version_1 = true;
     for (Row& row : run.rows) row.retry_ms_in_times = row.server ? row.server->retry_ms : 0;
   }
   return run;
+}
+
+std::size_t count_rows(const Run& run) {
+  std::size_t count = run.rows.size();
+  for (const auto& level : run.load_rows.by_level) count += level.size();
+  return count;
 }
 
 fs::path runs_folder(const fs::path& root, bool is_final) {

@@ -22,7 +22,8 @@ struct Run {
   std::filesystem::path folder;
   RunRecord record;
   Suite suite;
-  std::vector<Row> rows;
+  std::vector<Row> rows;  // without those of levels of load
+  LoadRows load_rows;
   bool sealed = false;
 
   // Of the bytes that were read.
@@ -37,6 +38,9 @@ struct Run {
 // Checks the form of each file, and no hash: that is the audit's job. Every failure is an InputError that
 // names the file.
 Run read_run(const std::filesystem::path& folder);
+
+// Those of levels too.
+std::size_t count_rows(const Run& run);
 
 // run.json alone.
 RunRecord read_run_record(const std::filesystem::path& folder);

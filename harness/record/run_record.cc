@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "harness/base/errors.h"
+#include "harness/base/limits.h"
 #include "harness/base/object_reader.h"
 #include "harness/suite/suite_file.h"
 
@@ -44,6 +45,8 @@ ASSAY_JSON_STRUCT(Price, input, output)
 ASSAY_JSON_STRUCT(RouteRecord, name, kind, timed_by, takes_ids, price, definition, details, warnings)
 ASSAY_JSON_STRUCT(ProgramRecord, software, source)
 ASSAY_JSON_STRUCT(Supersession, runs, reason)
+ASSAY_JSON_STRUCT(LoadLevel, method, rate, ended_by, requests)
+ASSAY_JSON_STRUCT(LoadRecord, rates, duration_s, budget_ms, most_in_flight, levels)
 
 template <typename AnySitting, typename Visit>
 static void for_each_key(AnySitting& sitting, const Visit& visit) {
@@ -88,6 +91,17 @@ void for_each_member(Record& record, const Visit& visit) {
   visit("sittings", record.sittings);
   visit("harness", record.harness);
   visit("runner", record.runner);
+  visit("load", record.load);
+}
+
+bool is_within_limits(const LoadRecord& load, const std::vector<std::string>& methods) {
+  const auto is_a_rate = [](double rate) { return rate >= kLeastRate && rate <= kMostRate; };
+  const auto is_a_level = [&](const LoadLevel& level) {
+    return is_a_rate(level.rate) && std::ranges::count(methods, level.method) > 0;
+  };
+  return load.duration_s > 0 && load.duration_s <= kLongestLevelSeconds && load.most_in_flight >= 1 &&
+         load.most_in_flight <= kMaxConcurrency && (load.budget_ms || !load.rates.empty()) &&
+         std::ranges::all_of(load.rates, is_a_rate) && std::ranges::all_of(load.levels, is_a_level);
 }
 
 }  // namespace
@@ -103,6 +117,7 @@ std::optional<std::string> gpu_in_use(const RunRecord& record) {
 Json record_to_json(const RunRecord& record) {
   Json json;
   for_each_member(record, [&](const char* key, const auto& member) { json[key] = member; });
+  if (!record.load) json.erase("load");
   return json;
 }
 
@@ -114,6 +129,7 @@ RunRecord read_record(Json json, const std::string& origin) {
     route.emplace("takes_ids", json_member(route, "kind") != "chat");
     route.emplace("price", nullptr);
   }
+  json.emplace("load", nullptr);
   RunRecord record;
   for_each_member(record, [&](const char* key, auto& member) {
     try {
@@ -123,6 +139,9 @@ RunRecord read_record(Json json, const std::string& origin) {
     }
   });
   if (record.sittings.empty()) throw InputError("{}: the run has no sitting", origin);
+  if (record.load && !is_within_limits(*record.load, record.settings.methods))
+    throw InputError("{}: \"load\" holds a rate, a duration, a concurrency or a method that cannot be",
+                     origin);
   return record;
 }
 

@@ -9,6 +9,7 @@
 
 #include "harness/base/json.h"
 #include "harness/protocol/messages.h"
+#include "harness/record/load_record.h"
 #include "harness/suite/settings.h"
 
 namespace assay {
@@ -121,6 +122,7 @@ struct RunRecord {
   std::vector<Sitting> sittings;
   ProgramRecord harness;
   std::optional<ProgramRecord> runner;
+  std::optional<LoadRecord> load;
 };
 
 inline bool has_model(const RunRecord& record) {

@@ -90,7 +90,7 @@ std::optional<std::string> Schedule::find_departure(std::span<const Row> rows, s
     if (next == size()) return fmt::format("line {} comes after the schedule's last request", i + 1);
     const Slot due = warmed < warming.size() ? warming[warmed++] : measured(next++);
     if (row.case_id != due.item->id || row.method != due.method || row.repeat != due.repeat ||
-        row.warmup != due.warmup) {
+        row.warmup != due.warmup || row.load) {
       return fmt::format("line {} is {}, where the schedule has {}", i + 1,
                          describe(row.case_id, row.method, row.repeat, row.warmup),
                          describe(due.item->id, due.method, due.repeat, due.warmup));

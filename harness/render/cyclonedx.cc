@@ -72,13 +72,15 @@ Json program_component(const std::string& reference, const std::string& name, co
   return json;
 }
 
-Json model_component(const ModelRecord& model) {
+Json model_component(const ModelRecord& model, std::string_view replied) {
   Json json = component("machine-learning-model", "model", model.name, model.revision.value_or(""));
   // Neither part needs encoding: the hub's names are of plain characters.
   if (const auto name = parse_model_name(model.name); name && model.revision && is_commit(*model.revision)) {
     json["purl"] = fmt::format("pkg:huggingface/{}@{}", name->repository, *model.revision);
   }
-  json["properties"] = properties({{"architecture", model.architecture}, {"weights", model.weights}});
+  json["properties"] = properties({{"architecture", model.architecture},
+                                   {"weights", model.weights},
+                                   {kReplyModelDetail, std::string(replied)}});
   for (const auto& [name, digest] : model.files) {
     Json file = component("file", "model-file:" + name, name);
     file["hashes"].push_back({{"alg", "SHA-256"}, {"content", digest.sha256}});
@@ -121,7 +123,7 @@ Json to_cyclonedx(const RunRecord& record) {
   // A runner on another machine may be of another release; its commit says which.
   if (record.runner) add_program("runner", "assay-" + record.route.kind, "", *record.runner);
   if (has_model(record)) {
-    components.push_back(model_component(record.model));
+    components.push_back(model_component(record.model, record.route.detail(kReplyModelDetail)));
     parts_of_run.insert("model");
   }
   for (const auto& [reference, json] : software) components.push_back(json);

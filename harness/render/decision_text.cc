@@ -149,6 +149,7 @@ Json decision_to_json(const Decision& decision, std::optional<double> least_conf
 }
 
 std::vector<std::string> decision_warnings(const Row& row) {
+  if (row.finish_reason == kRefusal && row.server) return {"the model refused: " + row.server->refusal};
   if (!row.grade.schema_compliant)
     return {row.grade.syntax_valid ? "the answer breaks the schema" : "the answer is not JSON"};
   const std::optional<std::string> warning = allowed_probability_warning(row.scores);

@@ -12,6 +12,7 @@
 #include "harness/render/figure_text.h"
 #include "harness/render/grid.h"
 #include "harness/render/lenient_text.h"
+#include "harness/render/load_text.h"
 #include "harness/render/quality_text.h"
 #include "harness/render/settings_text.h"
 #include "harness/suite/pool.h"
@@ -138,6 +139,15 @@ std::string tokens_text(const std::vector<MethodFigures>& methods) {
                        : printable(fmt::format("mean tokens in and out: {}", fmt::join(parts, ", "))) + '\n';
 }
 
+std::string levels_text(const Run& run, const Summary& summary) {
+  if (!summary.load || summary.load->levels.empty()) return "";
+  const LoadRecord& load = run.record.load.value();
+  std::string out = load_method_text(load) + '\n' + to_terminal(levels_grid(*summary.load)) + '\n';
+  for (const std::string& sentence : capacity_sentences(load, *summary.load))
+    out += printable(sentence) + '\n';
+  return out + (load.budget_ms ? "\n" : "") + "the unloaded pass:\n";
+}
+
 // The most of any sitting.
 std::string memory_text(const std::vector<Sitting>& sittings) {
   PeakMemory most;
@@ -161,7 +171,7 @@ std::string render_run(const Run& run, const Summary& summary, const RunComparis
                        const Quality& quality) {
   const std::vector<MethodFigures>& lines = summary.lines();
   const std::vector<MethodComparison>& between_methods = within.methods;
-  std::string out = heading(run) + to_terminal(results_table(lines)) + '\n';
+  std::string out = heading(run) + levels_text(run, summary) + to_terminal(results_table(lines)) + '\n';
   if (!quality.methods.empty()) out += brief_quality_text(quality) + '\n';
   for (const std::string& sentence : control_sentences(control_results(between_methods)))
     out += printable(sentence) + '\n';

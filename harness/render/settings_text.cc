@@ -16,8 +16,9 @@ std::string settings_text(const RunRecord& record, std::initializer_list<std::st
   if (is_served(record)) {
     parts.push_back(record.route.kind + " server");
     if (!server_note.empty()) parts.emplace_back(server_note);
-    parts.push_back(load_text(record.settings));
+    if (!record.load) parts.push_back(concurrency_text(record.settings));
   }
+  if (record.load) parts.emplace_back("under load");
   for (const SettingValue& setting : list_settings(record.settings)) {
     const auto& [spec, value] = setting;
     if (!setting.is_shown() || value == false || (spec.server_chooses && is_served(record)) ||
@@ -30,7 +31,7 @@ std::string settings_text(const RunRecord& record, std::initializer_list<std::st
   return fmt::to_string(fmt::join(parts, ", "));
 }
 
-std::string load_text(const RunSettings& settings) {
+std::string concurrency_text(const RunSettings& settings) {
   return counted(static_cast<std::size_t>(settings.concurrency), "request") + " at a time";
 }
 

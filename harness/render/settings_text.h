@@ -14,7 +14,7 @@ std::string settings_text(const RunRecord& record, std::initializer_list<std::st
                           std::string_view server_note = "");
 
 // "4 requests at a time"
-std::string load_text(const RunSettings& settings);
+std::string concurrency_text(const RunSettings& settings);
 
 // "commit 0123456789ab, edited"
 std::string source_text(const Source& source);

@@ -82,8 +82,27 @@ std::string notes_for(const FinalResult& result, const MethodFigures& figures, c
   return fmt::to_string(fmt::join(notes, "; "));
 }
 
+// The same columns for every row of a table with levels. All but a level's are empty.
+void add_level_columns(const LevelFigures* level, CsvRow& row) {
+  const Json figures = level != nullptr ? *level : LevelFigures();
+  for (const auto& [key, value] : figures.get_ref<const Json::object_t&>()) {
+    if (key == "method") continue;
+    const std::string heading = "load_" + key;
+    if (level != nullptr && value.is_number_float()) {
+      row.number(heading, value.get<double>());
+    } else {
+      row.text(heading, level == nullptr || value.is_null() ? "" : plain_text(value));
+    }
+  }
+}
+
+struct CsvLayout {
+  std::set<std::string_view> settings;  // the keys of those that get a column
+  bool has_levels = false;
+};
+
 void add_csv_row(const FinalResult& result, const MethodFigures& figures, const Versus& versus,
-                 const std::set<std::string_view>& shown, Grid& table) {
+                 const CsvLayout& shown, Grid& table, const LevelFigures* level = nullptr) {
   const Run& run = *result.run;
   const RunRecord& record = run.record;
   CsvRow row;
@@ -103,21 +122,23 @@ void add_csv_row(const FinalResult& result, const MethodFigures& figures, const 
   row.text("status", run.sealed ? "finished" : "unfinished");
   row.text("revision", record.model.revision.value_or(""));
   for (const auto& [spec, value] : list_settings(record.settings)) {
-    if (shown.contains(spec.key)) row.text(std::string(spec.key), plain_text(value));
+    if (shown.settings.contains(spec.key)) row.text(std::string(spec.key), plain_text(value));
   }
   row.count("concurrency", static_cast<std::size_t>(record.settings.concurrency));
   row.text("questions_id", result.questions_id);
   row.text("source_id", result.source_id);
   row.text("notes", notes_for(result, figures, versus));
+  if (shown.has_levels) add_level_columns(level, row);
   table.columns = std::move(row.columns);
   table.rows.push_back(std::move(row.cells));
 }
 
 std::string tables_csv(const FinalTables& tables) {
-  std::set<std::string_view> shown;  // the keys of the settings that get a column
+  CsvLayout shown;
   for (const FinalResult& result : tables.runs) {
+    shown.has_levels = shown.has_levels || result.summary.load;
     for (const SettingValue& setting : list_settings(result.run->record.settings)) {
-      if (setting.is_shown()) shown.insert(setting.spec.key);
+      if (setting.is_shown()) shown.settings.insert(setting.spec.key);
     }
   }
   Grid table;
@@ -127,6 +148,9 @@ std::string tables_csv(const FinalTables& tables) {
       add_csv_row(result, figures, first_comparison(tables, result, figures.method), shown, table);
     }
     for (const MethodFigures& figures : result.summary.cases) add_csv_row(result, figures, {}, shown, table);
+    if (!result.summary.load) continue;
+    for (const LevelFigures& level : result.summary.load->levels)
+      add_csv_row(result, {.method = level.method}, {}, shown, table, &level);
   }
   return to_csv(table);
 }

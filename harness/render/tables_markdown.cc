@@ -7,6 +7,7 @@
 #include "harness/render/control_text.h"
 #include "harness/render/figure_text.h"
 #include "harness/render/grid.h"
+#include "harness/render/load_text.h"
 #include "harness/render/settings_text.h"
 #include "harness/render/table_files.h"
 
@@ -101,8 +102,10 @@ void add_slow_rows(const FinalResult& result, Page& page) {
 
 std::string title_of(const FinalResult& result, std::size_t number) {
   const RunRecord& record = result.run->record;
-  return fmt::format("Run {}: {} on {} ({}){}", number, result.suite, record.model.name, record.label,
-                     record.settings.concurrency > 1 ? ", " + load_text(record.settings) : "");
+  return fmt::format("Run {}: {} on {} ({}){}", number, result.suite, model_text(record), record.label,
+                     record.load                       ? ", under load"
+                     : record.settings.concurrency > 1 ? ", " + concurrency_text(record.settings)
+                                                       : "");
 }
 
 void add_setup(const FinalResult& result, Page& page) {
@@ -137,6 +140,12 @@ void add_setup(const FinalResult& result, Page& page) {
 
 void add_run(const FinalResult& result, std::size_t number, Page& page) {
   page.heading(2, title_of(result, number));
+  if (const std::optional<LoadFigures>& load = result.summary.load; load && !load->levels.empty()) {
+    page.paragraph(load_method_text(result.run->record.load.value()) + ".");
+    page.table(levels_grid(*load));
+    page.items("Capacity:", capacity_sentences(result.run->record.load.value(), *load));
+    page.paragraph("The unloaded pass:");
+  }
   if (!result.run->sealed) {
     page.paragraph("This run is unfinished, so it gives no figures until it is resumed or superseded.");
   } else if (result.summary.methods.empty()) {

@@ -11,6 +11,7 @@
 #include "harness/base/strings.h"
 #include "harness/render/control_text.h"
 #include "harness/render/figure_text.h"
+#include "harness/render/load_text.h"
 #include "harness/report/cells.h"
 #include "harness/report/sections.h"
 #include "harness/report/verdict_text.h"
@@ -152,6 +153,23 @@ void add_verdict(const Study& study, Page& page) {
                                        control.size() - kMostAgainstControl));
 }
 
+// It is what a run under load was made for, so it goes before what the unloaded pass shows.
+void lead_with_capacity(const Study& study, Page& page) {
+  std::string capacities;
+  for (const StudiedRun& studied : study.runs) {
+    if (!studied.summary.load) continue;
+    for (const std::string& sentence :
+         capacity_sentences(studied.run->record.load.value(), *studied.summary.load))
+      capacities += fmt::format("{}{}. ", study.runs.size() == 1 ? "" : studied.name + ": ", sentence);
+  }
+  if (capacities.empty()) return;
+  page.explanation = fmt::format("Without load: {} {}", page.finding, page.explanation);
+  page.finding = trim(capacities);
+  if (study.verdict.required.least_accuracy || study.verdict.required.budget_ms) return;
+  page.verdict.clear();
+  page.ship.reset();
+}
+
 }  // namespace
 
 Page opening(const Study& study) {
@@ -195,6 +213,7 @@ Page opening(const Study& study) {
         "There is nothing to compare it with. " + (only.figures.micro_f1.value ? "" : f1_sentence({&only}));
     page.explanation = std::string(trim(page.explanation)) + floor_sentence(only);
   }
+  lead_with_capacity(study, page);
   return page;
 }
 

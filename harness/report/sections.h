@@ -9,6 +9,7 @@ namespace assay {
 // The title, the verdict, the finding, the warnings and the audit's result.
 Page opening(const Study& study);
 
+PageSection load_section(const Study& study);
 PageSection results_section(const Study& study);
 PageSection use_section(const Study& study);
 PageSection latency_section(const Study& study);

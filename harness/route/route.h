@@ -132,6 +132,9 @@ class Route {
     return {.failure = Failure{.message = "not a chat route"}};
   }
 
+  // Between requests. Under load nothing is retried or looked into, and a rate limit is a failed request.
+  virtual void set_under_load(bool /*is_under_load*/) {}
+
   // Stops a server that the route launched, as its destructor would, and says how that went. Works after an
   // interrupt too.
   virtual std::optional<std::string> stop() { return std::nullopt; }

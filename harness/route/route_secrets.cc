@@ -14,6 +14,7 @@
 #include "harness/provenance/secrets.h"
 #include "harness/route/harmless.h"
 #include "harness/route/recorded_route.h"
+#include "harness/text/schema_walk.h"
 
 extern char** environ;  // NOLINT(readability-redundant-declaration): macOS declares it nowhere
 
@@ -58,31 +59,28 @@ std::string unescape_url_part(const std::string& text) {
   return plain ? plain.get() : text;
 }
 
-// JSON may spell any character as "\u003d", and Google's does.
-std::string without_ascii_escapes(std::string_view text) {
-  constexpr std::string_view kLead = "\\u00";
-  std::string plain;
-  for (std::size_t at = text.find(kLead); at != kNowhere; at = text.find(kLead)) {
-    const std::string_view digits = text.substr(at + kLead.size(), 2);
-    const std::string byte = unescape_url_part('%' + std::string(digits));
-    const bool is_escape = byte.size() == 1 && byte != "\\" && digits.size() == 2;
-    plain.append(text.substr(0, at)).append(is_escape ? byte : kLead);
-    text.remove_prefix(at + kLead.size() + (is_escape ? 2 : 0));
-  }
-  return plain.append(text);
+// JSON may spell any character as "\u003d", as Google's does, and a URL as "%3d".
+std::string without_ascii_escapes(const std::string& text) {
+  if (text.find('%') == kNowhere && text.find("\\u00") == kNowhere) return text;
+  return percent_decoded(replace_all(text, "\\u00", "%"));
 }
 
-std::string mask_spelling(std::string_view text, std::string_view secret) {
-  const std::string_view start = secret.substr(0, kTellingStart);
+// Masks each stretch that `secret` has too, if it holds the piece at `anchor` and is long enough to tell.
+std::string mask_around(std::string_view text, std::string_view secret, std::size_t anchor) {
+  const std::string_view piece = secret.substr(anchor, kLeastDistinctive);
   std::string masked;
   std::size_t copied = 0;
-  for (std::size_t at = text.find(start); at != kNowhere; at = text.find(start, std::max(copied, at + 1))) {
-    const auto end =
-        static_cast<std::size_t>(std::ranges::mismatch(text.substr(at), secret).in1 - text.begin());
+  for (std::size_t at = text.find(piece); at != kNowhere; at = text.find(piece, std::max(copied, at + 1))) {
+    const auto end = static_cast<std::size_t>(
+        std::ranges::mismatch(text.substr(at), secret.substr(anchor)).in1 - text.begin());
+    std::size_t start = at;
+    while (start > copied && at - start < anchor && text[start - 1] == secret[anchor - (at - start) - 1])
+      --start;
     const bool in_a_word =
-        (at > 0 && is_alphanumeric(text[at - 1])) || (end < text.size() && is_alphanumeric(text[end]));
+        (start > 0 && is_alphanumeric(text[start - 1])) || (end < text.size() && is_alphanumeric(text[end]));
+    if (end - start < std::min(kTellingStart, secret.size())) continue;
     if (in_a_word && secret.size() < kLeastDistinctive) continue;
-    masked.append(text.substr(copied, at - copied)).append(kSecretPlaceholder);
+    masked.append(text.substr(copied, start - copied)).append(kSecretPlaceholder);
     copied = end;
   }
   return masked.append(text.substr(copied));
@@ -99,6 +97,12 @@ RouteSecrets::RouteSecrets(const RouteSpec& spec, const std::function<std::strin
                        variable);
     }
     add_with_parts({*api_key_, Kind::kCredential});
+    if (api_key_->size() >= kTellingStart) {
+      add(to_lower(*api_key_), Kind::kCredential);
+      // In base 64, its spelling depends on how many bytes come before it.
+      for (std::size_t skipped = 0; skipped < 3; ++skipped)
+        add(base64(api_key_->substr(skipped)), Kind::kCredential);
+    }
   }
   for (const Withheld& withheld : record_route(spec).withheld) add_with_parts(withheld);
   if (!spec.server || spec.server->launch) add_inherited_credentials();
@@ -187,15 +191,25 @@ std::vector<std::string> RouteSecrets::credentials() const {
   return texts;
 }
 
-std::string RouteSecrets::mask(std::string text, bool is_answer) const {
+// A server may cut a credential at either end, and anything else at its end.
+std::string RouteSecrets::mask_as_written(std::string text, bool is_answer) const {
   for (const Spelling& spelling : spellings_) {
-    if (spelling.masks_answers || !is_answer) text = mask_spelling(text, spelling.text);
+    if (is_answer && !spelling.masks_answers) continue;
+    text = mask_around(text, spelling.text, 0);
+    for (std::size_t anchor = kLeastDistinctive;
+         spelling.is_credential && anchor + kLeastDistinctive <= spelling.text.size();
+         anchor += kLeastDistinctive)
+      text = mask_around(text, spelling.text, anchor);
   }
+  return text;
+}
+
+std::string RouteSecrets::mask(std::string text, bool is_answer) const {
   if (spellings_.empty()) return text;
-  const std::string plain = without_ascii_escapes(text);
-  if (plain.size() == text.size()) return text;
-  std::string masked = mask(plain, is_answer);
-  return masked == plain ? text : masked;
+  if (const std::string plain = without_ascii_escapes(text); plain != text) {
+    if (std::string masked = mask_as_written(plain, is_answer); masked != plain) return masked;
+  }
+  return mask_as_written(std::move(text), is_answer);
 }
 
 }  // namespace assay

@@ -41,6 +41,7 @@ class RouteSecrets {
   void add(std::string_view secret, Withheld::Kind kind);
   void add_inherited_credentials();
   std::string mask(std::string text, bool is_answer) const;
+  std::string mask_as_written(std::string text, bool is_answer) const;
 
   std::optional<std::string> api_key_;
   std::vector<Spelling> spellings_;  // longest first

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
+#include <cstdlib>
 #include <limits>
 #include <utility>
 
@@ -19,6 +21,18 @@ std::string filler(std::int64_t words) {
   std::string text;
   for (std::int64_t i = 0; i < words; ++i) text += {' ', static_cast<char>('a' + (i * 7 % 26))};
   return text;
+}
+
+// Tokenizers give a word a token or more.
+std::int64_t count_words(const std::vector<Turn>& turns) {
+  std::int64_t words = 0;
+  for (const Turn& turn : turns) {
+    for (std::size_t at = 1; at < turn.content.size(); ++at) {
+      if (turn.content[at - 1] == ' ' && std::isalpha(static_cast<unsigned char>(turn.content[at])) != 0)
+        ++words;
+    }
+  }
+  return words;
 }
 
 std::string hash_of_turns(const std::vector<Turn>& turns) {
@@ -59,7 +73,8 @@ void CutWatch::find_room_for(const std::vector<Turn>& longest) {
   if (known_.context || known_.short_prompt_tokens == 0 || longest.empty()) return;
   const std::string text = filler(std::min(most_tokens_in(longest), kMostFiller));
   const PromptCount count = counter_(
-      {.turns = {Turn{.role = "user", .content = text}}, .max_new_tokens = kTokensOfAnUnwantedAnswer});
+      {.turns = {Turn{.role = "user", .content = text}}, .max_new_tokens = kTokensOfAnUnwantedAnswer},
+      Retries::kNone);
   known_.refuses_long_prompts = count.is_refused;
   room_ = count.tokens.value_or(0);
 }
@@ -86,22 +101,30 @@ bool CutWatch::is_surely_whole(const std::vector<Turn>& turns, std::int64_t repo
   return known_.refuses_long_prompts || most_tokens_in(turns) <= room_;
 }
 
-// Ollama first drops whole turns, the oldest that is not the system's first. So that turn gets the filler.
-std::optional<bool> CutWatch::grows(ChatRequest request, std::int64_t from) const {
+// The count grows with a turn that is counted, or falls because the added words no longer fit.
+std::optional<bool> CutWatch::counts_turn(ChatRequest request, std::size_t turn, std::int64_t count) const {
   constexpr std::int64_t kAddedWords = 16;
-  constexpr std::int64_t kLeastGrowth = 4;  // a cut at a fixed number of bytes moves the count a little
-  request.turns[request.turns.size() > 1 ? 1 : 0].content += filler(kAddedWords);
+  constexpr std::int64_t kLeastChange = 4;  // a cut at a fixed number of bytes moves the count a little
+  request.turns[turn].content += filler(kAddedWords);
   request.max_new_tokens = kTokensOfAnUnwantedAnswer;
-  const PromptCount count = counter_(request);
-  if (count.is_refused) return true;
-  return count.tokens ? std::optional(*count.tokens >= from + kLeastGrowth) : std::nullopt;
+  const PromptCount longer = counter_(request, Retries::kUsual);
+  if (longer.is_refused) return true;
+  return longer.tokens ? std::optional(std::abs(*longer.tokens - count) >= kLeastChange) : std::nullopt;
+}
+
+// Ollama first drops whole turns, the oldest that is not the system's first.
+std::optional<bool> CutWatch::counts_all(const ChatRequest& request, std::int64_t count) const {
+  if (2 * count < count_words(request.turns)) return false;
+  const std::size_t last = request.turns.size() - 1;
+  const std::optional<bool> counts_oldest = counts_turn(request, std::min<std::size_t>(1, last), count);
+  return counts_oldest == true && last > 1 ? counts_turn(request, last, count) : counts_oldest;
 }
 
 bool CutWatch::counts_follow_the_prompt() const {
   const ChatRequest request{.turns = {Turn{.role = "user", .content = "a"}},
                             .max_new_tokens = kTokensOfAnUnwantedAnswer};
-  const std::optional<std::int64_t> tokens = counter_(request).tokens;
-  return !tokens || grows(request, *tokens).value_or(true);
+  const std::optional<std::int64_t> tokens = counter_(request, Retries::kUsual).tokens;
+  return !tokens || counts_turn(request, 0, *tokens).value_or(true);
 }
 
 std::optional<std::string> CutWatch::check(const ChatRequest& request, std::optional<std::int64_t> reported) {
@@ -112,21 +135,21 @@ std::optional<std::string> CutWatch::check(const ChatRequest& request, std::opti
   const std::string hash = hash_of_turns(request.turns);
   if (!is_cut_.contains(hash)) {
     lock.unlock();
-    const std::optional<bool> grew = grows(request, *reported);
-    if (!grew) return std::nullopt;
-    const bool tells = *grew || counts_follow_the_prompt();
+    const std::optional<bool> is_whole = counts_all(request, *reported);
+    if (!is_whole) return std::nullopt;
+    const bool tells = *is_whole || counts_follow_the_prompt();
     lock.lock();
-    is_cut_[hash] = !*grew && tells;
+    is_cut_[hash] = !*is_whole && tells;
     if (!tells) room_ = std::numeric_limits<std::int64_t>::max();
-    if (*grew) {
+    if (*is_whole) {
       room_ = std::max(room_, *reported);
       whole_.try_emplace(request.turns.front().content, WholePrompt{request.turns, *reported});
     }
   }
   if (!is_cut_.at(hash)) return std::nullopt;
   return fmt::format(
-      "the server cut the prompt: it counts {} tokens, and no more when the prompt is made longer; give it a "
-      "longer context{}",
+      "the server cut the prompt: its count of {} tokens does not follow the text; give it a longer "
+      "context{}",
       *reported, known_.context ? fmt::format(" than {}", *known_.context) : "");
 }
 

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/route/http/server_client.h"
 #include "harness/route/route.h"
 
 namespace assay {
@@ -19,15 +20,15 @@ std::optional<std::string> changed_prompt(std::size_t ids_sent, std::optional<st
 // What a server made of a prompt whose answer is not wanted.
 struct PromptCount {
   std::optional<std::int64_t> tokens;
-  bool is_refused = false;
+  bool is_refused = false;  // by the model's server; a proxy's limit on bytes says nothing of that
 };
 
 // For a server that builds the prompt itself, with a tokenizer that need not be known. No token is shorter
 // than a byte, so a prompt of no more bytes than the server has room for is whole. Any other is sent once
-// more, a little longer, and was cut if the count does not grow. For any number of threads.
+// more, a little longer, and was cut if the count does not move. For any number of threads.
 class CutWatch {
  public:
-  using Counter = std::function<PromptCount(const ChatRequest&)>;
+  using Counter = std::function<PromptCount(const ChatRequest&, Retries)>;
 
   struct Known {
     std::optional<std::int64_t> context;  // as the server reports it
@@ -52,7 +53,8 @@ class CutWatch {
 
   std::int64_t most_tokens_in(const std::vector<Turn>& turns) const;
   bool is_surely_whole(const std::vector<Turn>& turns, std::int64_t reported) const;
-  std::optional<bool> grows(ChatRequest request, std::int64_t from) const;
+  std::optional<bool> counts_turn(ChatRequest request, std::size_t turn, std::int64_t count) const;
+  std::optional<bool> counts_all(const ChatRequest& request, std::int64_t count) const;
   bool counts_follow_the_prompt() const;
 
   Counter counter_;

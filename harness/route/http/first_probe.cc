@@ -50,8 +50,15 @@ bool mend(const Dialect& dialect, std::string_view refusal, Quirks& quirks) {
          (names("max_tokens") && turn_on(quirks.wants_max_completion_tokens));
 }
 
-bool shows_reasoning(const ServerReply& reply) {
-  return reply.has_reasoned() || trim(reply.text).starts_with("<think>");
+bool shows_reasoning(ServerReply reply) {
+  take_reasoning_out(reply);
+  return reply.has_reasoned();
+}
+
+// Such as a proxy's page for logging in.
+bool is_web_page(const CallResult& result) {
+  return result.status == 200 && result.failure &&
+         to_lower(result.exchange.raw_reply).find("</html>") != kNowhere;
 }
 
 bool sets_reasoning_itself(const ServerSpec& spec) {
@@ -125,8 +132,11 @@ FirstProbe settle_quirks(ServerCaller& caller, const ServerIdentity& identity, i
 
   const ServerCaller::Probe probe = plain_probe(caller.dialect(), max_new_tokens);
   CallResult result = probe_until_accepted(caller, [&] { return caller.call(probe); });
-  if (result.status >= 300 && result.status < 500 && setback_of(result.status) == Setback::kNone) {
-    throw InputError("nothing was measured, since every request would fail: {}", result.failure.value_or(""));
+  if ((result.status >= 300 && result.status < 500 && setback_of(result.status) == Setback::kNone) ||
+      is_web_page(result)) {
+    throw InputError(
+        "nothing was measured, since every request would fail: {}{}", result.failure.value_or(""),
+        identity.served_model ? "" : R"(; the route names no "model", and the server lists none)");
   }
   FirstProbe found{.reply = std::move(result.reply)};
   if (stops_thinking && (shows_reasoning(found.reply) || drops(quirks, "temperature")))

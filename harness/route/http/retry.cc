@@ -20,7 +20,9 @@ std::optional<Seconds> Backoff::next(Setback setback, std::optional<Seconds> ask
   if (setback == Setback::kNone) return std::nullopt;
   const bool is_limit = setback == Setback::kLimit;
   int& count = is_limit ? limits_ : faults_;
-  Seconds wait = asked.value_or(Seconds(std::ldexp(0.5, count)));
+  // A server that rounds its wait down to 0 would otherwise see every retry at once.
+  const Seconds least(is_limit ? std::ldexp(0.01, count) : 0);
+  Seconds wait = std::max(asked.value_or(Seconds(std::ldexp(0.5, count))), least);
   if (!is_limit) wait = std::min(wait, kLongestAfterFault);
   if (is_limit ? count == kMostAfterLimits || waited_ + wait > kMostInAll : count == kMostAfterFaults)
     return std::nullopt;

@@ -26,7 +26,7 @@ TEST(Backoff, ALimitIsWaitedOutForOverAMinuteAndAtMostTwo) {
   EXPECT_THAT(all_waits(429), ElementsAre(0.5, 1, 2, 4, 8, 16, 32));
   EXPECT_THAT(all_waits(429, Seconds(60)), ElementsAre(60, 60));
   EXPECT_THAT(all_waits(529, Seconds(86'400)), ElementsAre());
-  EXPECT_EQ(all_waits(429, Seconds(0)).size(), 8);
+  EXPECT_THAT(all_waits(429, Seconds(0)), ElementsAre(0.01, 0.02, 0.04, 0.08, 0.16, 0.32, 0.64, 1.28));
 }
 
 }  // namespace

@@ -42,6 +42,12 @@ void pin_engine(std::vector<std::string>& argv, const ChosenModel& model) {
   if (!has("--served-model-name")) argv.insert(argv.end(), {"--served-model-name", model.name});
 }
 
+// Without its maker, its tag, or a promise to be the latest.
+std::string stem_of(const std::string& name) {
+  const std::string last = std::filesystem::path(name).filename();
+  return replace_all(slug(last.substr(0, last.find(':'))), "-latest", "");
+}
+
 }  // namespace
 
 bool mentions_model(const ServerSpec& spec) {
@@ -71,6 +77,16 @@ std::string name_to_ask_for(const ServerIdentity& identity, ServerClient& client
                    client.quote(fmt::to_string(fmt::join(listed, ", "))));
 }
 
+void require_listed(ServerClient& client, const ServerIdentity& identity, const ChosenModel& model) {
+  const auto may_be_it = [&](const std::string& name) {
+    return slug(name).find(stem_of(model.name)) != kNowhere;
+  };
+  const std::vector<std::string>& listed = identity.listed_models;
+  if (listed.empty() || identity.kind->name == kLlamaServer || std::ranges::any_of(listed, may_be_it)) return;
+  throw InputError("the server has {}, and would be sent the ids of {}; name its model with --model",
+                   client.quote(fmt::to_string(fmt::join(listed, ", "))), model.name);
+}
+
 void require_same_tokenizer(ServerClient& client, const ServerIdentity& identity, const ChosenModel& model) {
   const TokenIds served = ask_token_ids(client, identity, std::string(kTokenizerSample));
   // A first token may differ by the space that some tokenizers put before a text.
@@ -83,10 +99,12 @@ void require_same_tokenizer(ServerClient& client, const ServerIdentity& identity
 }
 
 std::optional<std::string> other_model_warning(const std::string& asked, const std::string& replied) {
-  const auto stem = [](const std::string& name) {
-    return replace_all(slug(std::filesystem::path(name).filename().string()), "-latest", "");
-  };
-  if (stem(replied).starts_with(stem(asked)) || stem(asked).starts_with(stem(replied))) return std::nullopt;
+  const std::string wanted = stem_of(asked);
+  const std::string named = stem_of(replied);
+  // A version is a number after the name.
+  const bool is_it =
+      named.starts_with(wanted) && named.find_first_not_of("-0123456789", wanted.size()) == kNowhere;
+  if (named.empty() || is_it) return std::nullopt;
   return fmt::format(R"(the server was asked for the model "{}", and its replies name "{}")", asked, replied);
 }
 

@@ -19,6 +19,10 @@ ServerSpec with_model(ServerSpec spec, const std::optional<ChosenModel>& model);
 // Throws InputError if the server lists several models, and the route chooses none.
 std::string name_to_ask_for(const ServerIdentity& identity, ServerClient& client);
 
+// Throws InputError if the server lists models, and none can be `model`. llama-server lists only a file's
+// name.
+void require_listed(ServerClient& client, const ServerIdentity& identity, const ChosenModel& model);
+
 // Throws InputError if the server tokenises the sample otherwise than `model` does.
 void require_same_tokenizer(ServerClient& client, const ServerIdentity& identity, const ChosenModel& model);
 

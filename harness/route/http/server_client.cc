@@ -65,6 +65,8 @@ class ReplyAssembler {
 
   [[noreturn]] void refuse(const ReportedError& error) {
     result_->is_limited = plain_text(error.code) == "429" || error.code == "rate_limit_exceeded";
+    if (error.code.is_number_integer() && error.code >= 400 && error.code <= 404)
+      result_->status = error.code;
     throw BadReply("the server reported an error: " + error.words);
   }
 

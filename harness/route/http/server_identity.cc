@@ -12,7 +12,7 @@ constexpr std::string_view kOllama = "Ollama";
 constexpr std::string_view kNoRepetitionPenalty = R"({"repetition_penalty": 1})";
 constexpr ServerKind kUnknownServer = {.name = "unknown"};
 constexpr auto kKnownServers = std::to_array<ServerKind>({
-    {"llama-server", "/props", "build_info", true, true,
+    {kLlamaServer, "/props", "build_info", true, true,
      R"({"repeat_penalty": 1, "presence_penalty": 0, "frequency_penalty": 0})", kThinkingOffInTemplate},
     {kVllm, "/version", "version", true, true, kNoRepetitionPenalty, kThinkingOffInTemplate},
     {"SGLang", "/server_info", "version", false, true, kNoRepetitionPenalty, kThinkingOffInTemplate},

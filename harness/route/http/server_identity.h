@@ -12,6 +12,7 @@
 
 namespace assay {
 
+inline constexpr std::string_view kLlamaServer = "llama-server";
 inline constexpr std::string_view kThinkingOffInTemplate =
     R"({"chat_template_kwargs": {"enable_thinking": false}})";
 

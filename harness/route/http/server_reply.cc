@@ -1,4 +1,5 @@
 #include "harness/route/http/server_reply.h"
+#include "harness/base/strings.h"
 #include "harness/record/server_exchange.h"
 
 #include <fmt/format.h>
@@ -48,6 +49,15 @@ std::string ending_of(const ServerReply& reply, int max_new_tokens) {
     return "stop";
   if (reason == "length" || reason == "model_length") return "length";
   throw BadReply(fmt::format("the server ended the answer with \"{}\"", reason));
+}
+
+void take_reasoning_out(ServerReply& reply) {
+  constexpr std::string_view kEnd = "</think>";
+  if (!trim(reply.text).starts_with("<think>")) return;
+  const std::size_t at = reply.text.find(kEnd);
+  const std::size_t end = at == kNowhere ? reply.text.size() : at + kEnd.size();
+  reply.reasoning += reply.text.substr(0, end);
+  reply.text = std::string(trim(std::string_view(reply.text).substr(end)));
 }
 
 std::optional<std::string> text_member(const Json& parent, std::string_view key) {

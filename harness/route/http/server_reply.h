@@ -39,13 +39,17 @@ struct ServerReply {
 
   // Hidden reasoning may show only as a limit that was reached with nothing said.
   bool has_reasoned() const {
-    return !reasoning.empty() || reasoning_tokens > 0 || (finish_reason == "length" && !has_output());
+    return !reasoning.empty() || reasoning_tokens > 0 ||
+           (finish_reason == "length" && !has_output() && completion_tokens != 0);
   }
 };
 
 // "stop", "length" or kRefusal, whatever the server calls them. Throws BadReply if the server gave the answer
 // up, or if nothing shows that it is whole.
 std::string ending_of(const ServerReply& reply, int max_new_tokens);
+
+// Moves a <think> block at the start of the text to the reasoning, as a server with a parser for it would.
+void take_reasoning_out(ServerReply& reply);
 
 // Adds a document to the reply. Throws BadReply, as all of these do for a value of the wrong type.
 using ReplyReader = void (*)(const Json& document, ServerReply& reply);

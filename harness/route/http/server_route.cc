@@ -90,13 +90,14 @@ RouteFacts ServerRoute::start(const RouteNeeds& needs) {
 
 void ServerRoute::probe(const RouteNeeds& needs, const ServerIdentity& identity, RouteFacts& facts) {
   const std::string asked = name_to_ask_for(identity, *client_);
+  const bool sends_default_ids = takes_ids() && needs.model && needs.model->is_default;
+  if (sends_default_ids && !names_its_model(spec_)) require_listed(*client_, identity, *needs.model);
   ServerCaller& caller = caller_.emplace(
       *client_, *dialect_,
       ServerCaller::Options{asked, needs.execution.prefix_cache, launched_ ? &*launched_ : nullptr});
   const FirstProbe first = settle_quirks(caller, identity, needs.max_new_tokens);
   std::ranges::copy(first.warnings, std::back_inserter(facts.warnings));
-  if (takes_ids() && needs.model && needs.model->is_default)
-    require_same_tokenizer(*client_, identity, *needs.model);
+  if (sends_default_ids) require_same_tokenizer(*client_, identity, *needs.model);
 
   const std::string replied = name_of_served(client_->quote(first.reply.model));
   facts.details[std::string(kServedModelDetail)] = client_->quote(asked);
@@ -128,9 +129,11 @@ void ServerRoute::watch_for_cuts(const RouteNeeds& needs, const ServerIdentity& 
                                  const ServerReply& to_probe) {
   // What a gateway reports says nothing of the engine behind it.
   const bool refuses = identity.kind->refuses_long_prompts && identity.context_length;
-  const auto count = [this](const ChatRequest& request) {
-    const CallResult result = caller_->call(request, Retries::kNone);
-    return PromptCount{result.reply.prompt_tokens, result.is_refused()};
+  const auto count = [this](const ChatRequest& request, Retries retries) {
+    const CallResult result = caller_->call(request, retries == Retries::kNone ? retries : retries_);
+    if (result.is_limited && retries == Retries::kUsual && retries_ == Retries::kUsual)
+      throw EnvironmentError("{}", result.failure.value_or(""));
+    return PromptCount{result.reply.prompt_tokens, result.is_refused() && result.status != 413};
   };
   cut_watch_.emplace(
       count, CutWatch::Known{refuses ? identity.context_length : ask_loaded_context(*client_, identity),
@@ -187,9 +190,11 @@ LoadedWeights ServerRoute::ask_what_is_loaded(const ServerIdentity& identity) {
 // What is no fault of this request is thrown, so that it does not become a wrong answer.
 Outcome ServerRoute::fail(CallResult result) {
   const std::string failure = result.failure.value_or("");
+  if (retries_ == Retries::kNone)
+    return {.failure = Failure{.message = failure}, .server = std::move(result.exchange)};
   if (result.is_limited) throw EnvironmentError("{}", failure);
   // A key expires, credit runs out, a model is withdrawn.
-  if (result.status >= 401 && result.status <= 404 &&
+  if (result.status >= 400 && result.status <= 404 &&
       caller_->call(plain_probe(*dialect_, 16)).status == result.status) {
     throw EnvironmentError("the server now refuses every request: {}", failure);
   }
@@ -222,7 +227,7 @@ Outcome ServerRoute::conclude(CallResult result, int max_new_tokens) {
 }
 
 Outcome ServerRoute::generate(const GenerateRequest& request) {
-  CallResult result = caller_.value().call(request);
+  CallResult result = caller_.value().call(request, retries_);
   if (!result.failure) result.failure = changed_prompt(request.prompt.ids.size(), result.reply.prompt_tokens);
   return conclude(std::move(result), request.max_new_tokens);
 }
@@ -234,7 +239,9 @@ Outcome ServerRoute::chat(const ChatRequest& asked) {
     request.is_strict = strict != strict_forms_.end();
     if (request.is_strict) request.schema.emplace(strict->second);
   }
-  CallResult result = caller_.value().call(request);
+  CallResult result = caller_.value().call(request, retries_);
+  take_reasoning_out(result.reply);
+  result.exchange.has_reasoned = result.reply.has_reasoned();
   if (!result.failure) result.failure = cut_watch_.value().check(request, result.reply.prompt_tokens);
   return conclude(std::move(result), request.max_new_tokens);
 }
@@ -247,7 +254,7 @@ Outcome ServerRoute::score(const ScoreRequest& request) {
     ids.insert(ids.end(), candidate.context.begin(), candidate.context.end());
     ids.insert(ids.end(), candidate.value.begin(), candidate.value.end());
     CallResult result = caller_->call_for_scores(
-        ids, fmt::format("{}-{}", total.request_id, outcome.log_likelihoods.size() + 1));
+        ids, fmt::format("{}-{}", total.request_id, outcome.log_likelihoods.size() + 1), retries_);
     add_exchange(total, std::exchange(result.exchange, {}));
     if (!result.failure) result.failure = changed_prompt(ids.size(), result.reply.prompt_tokens);
     try {

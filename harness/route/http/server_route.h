@@ -24,6 +24,9 @@ class ServerRoute final : public Route {
   Outcome score(const ScoreRequest& request) override;
   bool takes_ids() const override { return dialect_->generate != nullptr; }
   Outcome chat(const ChatRequest& asked) override;
+  void set_under_load(bool is_under_load) override {
+    retries_ = is_under_load ? Retries::kNone : Retries::kUsual;
+  }
   std::optional<std::string> stop() override;
 
  private:
@@ -38,6 +41,7 @@ class ServerRoute final : public Route {
 
   RouteSpec spec_;
   const Dialect* dialect_;
+  Retries retries_ = Retries::kUsual;
   std::optional<LaunchedServer> launched_;
   std::optional<ServerClient> client_;
   std::optional<ServerCaller> caller_;

@@ -312,7 +312,7 @@ TEST(ServerDeath, IsNoticedBehindAGateway) {
 
 TEST_F(Server, OnlyPassingFaultsAreRetriedAndOnlyTwice) {
   start("llama.cpp");
-  for (const auto& [status, tries] : std::map<int, std::size_t>{{400, 1}, {408, 3}, {409, 3}, {503, 3}}) {
+  for (const auto& [status, tries] : std::map<int, std::size_t>{{422, 1}, {408, 3}, {409, 3}, {503, 3}}) {
     reply_with({.status = status, .headers = {{"Retry-After", "0"}}, .body = R"({"error": "no"})"});
     EXPECT_THAT(failure(), AllOf(HasSubstr(std::to_string(status)), testing::EndsWith(": no")));
     EXPECT_EQ(fake.take_posts().size(), tries);

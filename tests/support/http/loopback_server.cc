@@ -1,5 +1,10 @@
 #include "tests/support/http/loopback_server.h"
 
+// For the connections of a run under load.
+// NOLINTBEGIN(*-macro-usage): the library takes these only as macros
+#define CPPHTTPLIB_THREAD_POOL_MAX_COUNT 1100
+#define CPPHTTPLIB_LISTEN_BACKLOG 1024
+// NOLINTEND(*-macro-usage)
 #include <httplib.h>
 
 #include <mutex>
