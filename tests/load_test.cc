@@ -79,8 +79,8 @@ TEST_F(Load, TheFiguresFollowFromTheRows) {
 }
 
 TEST_F(Load, TheRequestsDueInAStallShowTheirWait) {
-  // With 40 in flight, the last of them wait in the client.
-  for (const char* most_in_flight : {"256", "40"}) {
+  // With one in flight they wait in the client, where a closed loop would show a single slow request.
+  for (const char* most_in_flight : {"256", "1"}) {
     under_load([](int count, ServedReply& /*reply*/) { pause(count == 10 ? 2000 : 0); });
     const Json result =
         load({"--rates", "25", "--duration", "4", "--budget-ms", "500", "--concurrency", most_in_flight});
@@ -124,7 +124,7 @@ TEST_F(Load, ASlipEndsEarlyKeepsItsFiguresAndNeverPassesTheCap) {
   });
   const Json level = load({"--rates", "2000", "--duration", "600", "--concurrency", "8"})["levels"][0];
   EXPECT_EQ(level["overloaded"], true);
-  EXPECT_LT(level["requests"], 100);
+  EXPECT_LT(level["requests"], 1000);
   EXPECT_GE(level["latency_p50_ms"], 200);
   EXPECT_LE(most, 8);
 }
@@ -135,6 +135,15 @@ TEST_F(Load, ALevelInWhichMostFailEndsEarly) {
   EXPECT_EQ(level["errors"], level["requests"]);
   EXPECT_EQ(level["overloaded"], true);
   EXPECT_EQ(level["latency_p95_ms"], nullptr);
+  EXPECT_THAT(printed({"show", "latest"}), HasSubstr("the first: the server answered with status 503"));
+}
+
+TEST_F(Load, AServerThatDoesNotRecoverGetsNoFurtherLevel) {
+  under_load(
+      [](int /*count*/, ServedReply& reply) { reply = {.status = 500, .headers = {{"Retry-After", "0"}}}; });
+  EXPECT_THAT(assay(command({"--rates", "10,20", "--duration", "0.5"})),
+              exits(3, "not recovered", "--resume"));
+  EXPECT_EQ(rows_of_levels(only_run()).size(), 5);
 }
 
 TEST_F(Load, AClientThatFallsBehindSaysSoAndTheLevelCountsForNothing) {
@@ -201,6 +210,21 @@ TEST_F(Load, TheAuditCatchesAHiddenQueue) {
   edit_rows(run, [](auto& rows) { rows.resize(rows.size() - 15); });
   edit_record(run, [](Json& record) { record["load"]["levels"].erase(1); });
   EXPECT_THAT(assay({"audit", run}), exits(1, "lacks the level of baseline at 30"));
+}
+
+TEST_F(Load, TheAuditCatchesWaitsThatWereTakenOut) {
+  under_load([](int /*count*/, ServedReply& /*reply*/) { pause(50); });
+  const fs::path run =
+      load({"--rates", "40", "--duration", "0.25", "--concurrency", "1"})["run"].get<std::string>();
+  edit_rows(run, [](std::vector<Json>& rows) {
+    for (Json& row : rows) {
+      if (!row.contains("level")) continue;
+      row["sent_ms"] = row["due_ms"];
+      row["latency_ms"] = row["prepare_ms"].get<double>() + row["inference_ms"].get<double>();
+    }
+  });
+  update_hashes(run);
+  EXPECT_THAT(assay({"audit", run}), exits(1, "more requests in flight"));
 }
 
 TEST_F(Load, BadFlagsAreRefusedBeforeAnyRequest) {

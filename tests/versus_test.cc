@@ -57,9 +57,27 @@ TEST_F(Versus, ThreeTimesSlowerIsWorseAndTheOtherWayRoundPasses) {
               AllOf(testing::StartsWith("## Failed: new (B) against old (A)"), HasSubstr("| baseline | ")));
 }
 
-TEST_F(Versus, FailingIsNoWayToBeFast) {
+TEST_F(Versus, FailingIsNoWayToBeFastAndAStrayFailureIsNoVerdict) {
+  const Words gate = {"--max-slowdown", "0.1", "--rounds", "2"};
+  side("new", {{"inference_ms", 1000}, {"fault", "error"}, {"fault_on", {3, 4, 5, 6}}});
+  EXPECT_THAT(versus(gate), exits(1, "B is worse: it failed on a case that A answered 8 times"));
   side("new", {{"inference_ms", 1000}, {"fault", "error"}, {"fault_on", {3}}});
-  EXPECT_THAT(versus({"--max-slowdown", "0.1", "--rounds", "2"}), exits(1, "B is worse", "failed"));
+  const CommandResult result = versus(gate + Words{"--json"});
+  EXPECT_THAT(result, exits(0, "requests failed"));
+  EXPECT_NEAR(Json::parse(result.output)["pairs"][0]["latency_ratio"]["value"], 1, 0.03);
+}
+
+TEST_F(Versus, TheTimeOfRetriesCounts) {
+  FakeInference steady;
+  FakeInference limited;
+  limited.tamper = [count = 0](const ServedRequest& request, ServedReply& reply) mutable {
+    if (!is_probe(request) && ++count % 2 == 1)
+      reply = {.status = 429, .headers = {{"retry-after-ms", "300"}}};
+  };
+  write_json("old.json", {{"name", "old"}, {"kind", "llama.cpp"}, {"url", steady.server.url()}});
+  write_json("new.json", {{"name", "new"}, {"kind", "llama.cpp"}, {"url", limited.server.url()}});
+  const CommandResult result = versus({"--rounds", "2", "--limit", "3", "--json"});
+  EXPECT_GT(Json::parse(result.output)["pairs"][0]["latency_ratio"]["value"], 2);
 }
 
 TEST_F(Versus, TheAccuracyGatePassesAnImprovementAndFailsADropInDiffToo) {

@@ -137,10 +137,14 @@ Capacity capacity_of(const std::string& method, std::vector<LevelFigures> levels
   return capacity;
 }
 
-void warn_of_level(const LevelFigures& level, const LoadRecord& load, std::vector<std::string>& warnings) {
+void warn_of_level(const LevelFigures& level, const LoadRecord& load, const std::string& first_error,
+                   std::vector<std::string>& warnings) {
   const auto warn = [&](std::string_view what) {
     warnings.push_back(fmt::format("{} at {:g} a second: {}", level.method, level.rate, what));
   };
+  if (level.errors > 0)
+    warn(fmt::format("{} failed; the first: {}", counted(level.errors, "request"),
+                     abbreviate(first_error, 200)));
   if (level.client_behind) {
     warn("the client fell behind its own schedule, so this level counts for nothing; give it idle cores");
   } else if (level.requests < kFewestRowsForP95 && !level.overloaded) {
@@ -204,7 +208,7 @@ LoadFigures load_figures(const IndexedRun& index) {
     const LoadLevel& level = load.levels[i];
     if (level.ended_by) {
       figures.levels.push_back(level_figures(index, level, run.load_rows.by_level.at(i)));
-      warn_of_level(figures.levels.back(), load, figures.warnings);
+      warn_of_level(figures.levels.back(), load, run.load_rows.first_errors.at(i), figures.warnings);
     } else {
       figures.warnings.push_back(
           fmt::format("{} at {:g} a second: a level was interrupted, and its rows count for nothing",

@@ -22,6 +22,7 @@ LoadFigures served_by_one_slot(LoadRecord plan, double client_limit = kMostRate)
   while (std::optional<LoadLevel> level = next_level(index, load_figures(index).levels)) {
     Arrivals arrivals(run.suite, level->rate, load.duration_s);
     auto& samples = run.load_rows.by_level.emplace_back();
+    run.load_rows.first_errors.emplace_back();
     double free_at = 0;
     while (const std::optional<Arrival> arrival = arrivals.next()) {
       const double sent = arrival->due_ms + (level->rate > client_limit ? 6 : 0);

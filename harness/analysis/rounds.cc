@@ -40,7 +40,7 @@ double RatioNoise::reach() const {
 
 RoundsRatio estimate_over_rounds(const RoundLatencies& latencies) {
   if (latencies.empty() || latencies.front().empty())
-    return {.figure = {.reason = "no case was timed on both sides in every round"}};
+    return {.figure = {.reason = "no case was answered in every round"}};
   std::vector<CasePair> rounds(latencies.size());
   std::vector<CasePair> cases(latencies.front().size());
   CasePair total;

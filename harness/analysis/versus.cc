@@ -7,12 +7,34 @@
 #include "harness/analysis/case_pairing.h"
 #include "harness/analysis/comparison_gate.h"
 #include "harness/analysis/latencies.h"
+#include "harness/analysis/significance.h"
 #include "harness/analysis/unit_sums.h"
 #include "harness/base/errors.h"
 #include "harness/base/strings.h"
 #include "harness/suite/suite_file.h"
 
 namespace assay {
+
+namespace {
+
+std::size_t count_failed(const RowRefs& rows) {
+  return static_cast<std::size_t>(
+      std::ranges::count_if(rows, [](const Row* row) { return row->error.has_value(); }));
+}
+
+// What a caller waited, with any retries. A failed request counts for no less than the other side's answer,
+// so that neither failing fast nor timing out is a way to look quick.
+double mean_wait_ms(const RowRefs& rows, const RowRefs& of_other_side) {
+  const double least_for_a_failure = mean_of_sorted(sorted_latencies(of_other_side)).value_or(0);
+  double sum = 0;
+  for (const Row* row : rows) {
+    sum += row->latency_ms ? *row->latency_ms + (row->server ? row->server->retry_ms : 0)
+                           : std::max(row->elapsed_ms.value_or(0), least_for_a_failure);
+  }
+  return sum / static_cast<double>(rows.size());
+}
+
+}  // namespace
 
 void VersusTally::add_round(const NamedRun& a, const NamedRun& b) {
   RunComparison pair = compare_pair(a, b);
@@ -34,14 +56,13 @@ void VersusTally::add_round(const NamedRun& a, const NamedRun& b) {
     for (const SharedCase& item : pairing.shared) {
       const RowRefs& rows_a = index_a.rows(method.method_a, *item.a);
       const RowRefs& rows_b = index_b.rows(method.method_b, *item.b);
-      const std::vector<double> of_a = sorted_latencies(rows_a);
-      const std::vector<double> of_b = sorted_latencies(rows_b);
-      tally.failures_of_a += rows_a.size() - of_a.size();
-      tally.failures_of_b += rows_b.size() - of_b.size();
+      const std::size_t failed_a = count_failed(rows_a);
+      const std::size_t failed_b = count_failed(rows_b);
+      if ((failed_a > 0) != (failed_b > 0)) ++(failed_a > 0 ? tally.only_a_failed : tally.only_b_failed);
       CaseTally& sums = tally.cases[item.a->id];
       sums.unit = index_a.unit_of(*item.a);
-      if (const auto mean_a = mean_of_sorted(of_a), mean_b = mean_of_sorted(of_b); mean_a && mean_b)
-        sums.latencies.push_back({*mean_a, *mean_b});
+      if (failed_a < rows_a.size() || failed_b < rows_b.size())
+        sums.latencies.push_back({mean_wait_ms(rows_a, rows_b), mean_wait_ms(rows_b, rows_a)});
     }
   }
   if (rounds_++ == 0) first_ = std::move(pair);
@@ -59,10 +80,10 @@ RoundsRatio VersusTally::ratio_of(const MethodComparison& first) const {
     latencies.push_back(units.take());
   }
   RoundsRatio ratio = estimate_over_rounds(latencies);
-  // The rounds are there to take in what separate runs leave out.
-  for (const CaveatSpec& spec : kCaveats)
-    ratio.figure.caveats.add(spec.caveat,
-                             tally.caveats.has(spec.caveat) && spec.caveat != Caveat::kSeparateRuns);
+  // The others say what a ratio of two single runs leaves out, and this one takes in.
+  for (const Caveat caveat :
+       {Caveat::kTokenLimit, Caveat::kCacheHits, Caveat::kUnevenCache, Caveat::kOtherHardware})
+    ratio.figure.caveats.add(caveat, tally.caveats.has(caveat));
   return ratio;
 }
 
@@ -75,6 +96,10 @@ bool VersusTally::has_enough_rounds(double margin) const {
 RunComparison VersusTally::comparison() const {
   RunComparison all = first_;
   for (MethodComparison& method : all.methods) {
+    const Caveats& caveats = methods_.at(method.method).caveats;
+    if (caveats.has(Caveat::kFailures) || caveats.has(Caveat::kRetries))
+      all.notes.push_back(method.method +
+                          ": requests failed or were sent again, and the ratio counts their time");
     method.latency = {.figure = ratio_of(method).figure};
     method.gains = methods_.at(method.method).gains;
     method.accuracy_difference = estimate_accuracy_difference(method.gains);
@@ -89,10 +114,11 @@ CheckResult VersusTally::check(const Margins& margins) const {
   checked.failures = uncovered_by(all);
   for (const MethodComparison& method : all.methods) {
     const MethodTally& tally = methods_.at(method.method);
-    // A request that timed out has no latency, and would be the slowest.
-    if (margins.slowdown && tally.failures_of_b > tally.failures_of_a) {
-      checked.failures.push_back(fmt::format("{}: B is worse: {} failed, against {} of A's", method.method,
-                                             counted(tally.failures_of_b, "request"), tally.failures_of_a));
+    if (margins.slowdown && tally.only_b_failed > tally.only_a_failed &&
+        mcnemar_p(tally.only_a_failed, tally.only_b_failed) < 0.05) {
+      checked.failures.push_back(fmt::format(
+          "{}: B is worse: it failed on a case that A answered {} times, and A on one that B did {} times",
+          method.method, tally.only_b_failed, tally.only_a_failed));
     } else if (margins.slowdown) {
       add_result(method.method, judge_slowdown(ratio_of(method), *margins.slowdown), checked);
     }

@@ -29,15 +29,15 @@ class VersusTally {
  private:
   struct CaseTally {
     std::size_t unit = 0;
-    std::vector<CasePair> latencies;  // of the rounds in which both sides timed it
+    std::vector<CasePair> latencies;  // of the rounds in which a side answered it
   };
 
   struct MethodTally {
     std::map<std::string, CaseTally> cases;
     std::vector<CaseScore> gains;
     Caveats caveats;
-    std::size_t failures_of_a = 0;
-    std::size_t failures_of_b = 0;
+    std::size_t only_a_failed = 0;  // cases, in each round anew
+    std::size_t only_b_failed = 0;
   };
 
   RoundsRatio ratio_of(const MethodComparison& first) const;

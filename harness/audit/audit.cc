@@ -24,7 +24,7 @@ class Audit {
     ++report_.runs;
     std::optional<Run> run = auditor_.audit(folder);
     if (!run) return run;
-    report_.rows += run->rows.size();
+    report_.rows += count_rows(*run);
     if (weights_.check(*run, findings_)) ++report_.runs_with_weights;
     source_.check(*run, findings_);
     return run;

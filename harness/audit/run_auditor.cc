@@ -72,9 +72,7 @@ const std::vector<RunRecord>& RunAuditor::finals_beside(const Run& run) {
 
 void RunAuditor::check_unsealed(const Run& run, const std::vector<RunRecord>& finals) {
   if (find_successor(run.record, finals) != nullptr) return;
-  const std::string state =
-      fmt::format("is unfinished, with {} of {} measured and no SHA256SUMS", count_measured(run.rows),
-                  counted(Schedule(run.suite).size(), "request"));
+  const std::string state = fmt::format("is unfinished, with {} and no SHA256SUMS", describe_progress(run));
   if (run.record.is_final && unfinished_ == UnfinishedFinal::kFails) {
     findings_->fail("unfinished runs", run.folder,
                     fmt::format("the final run {}; finish it with run --resume, or replace it with run "

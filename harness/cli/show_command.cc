@@ -45,8 +45,7 @@ RowFilter filter_of(const ShowFlags& flags, bool json) {
 std::string standing(const Run& run) {
   std::string out;
   if (!run.sealed) {
-    out += printable(fmt::format("(!) unfinished: {} of {} requests measured; to go on: {}",
-                                 count_measured(run.rows), Schedule(run.suite).size(),
+    out += printable(fmt::format("(!) unfinished: {}; to go on: {}", describe_progress(run),
                                  resume_command(run.folder, run.record, run.suite))) +
            '\n';
   }

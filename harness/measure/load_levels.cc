@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "harness/analysis/load_figures.h"
+#include "harness/base/errors.h"
 #include "harness/measure/open_loop.h"
 #include "harness/render/load_text.h"
 
@@ -24,15 +25,14 @@ void allow_many_descriptors() {
 }
 
 // By Little's law, a backlog of rate × patience means that requests wait that long on average.
-std::size_t most_backlog(const IndexedRun& index, const LoadLevel& level, bool is_server) {
+std::size_t most_backlog(const IndexedRun& index, const LoadLevel& level) {
   constexpr double kLeastPatienceMs = 4000;
   constexpr double kFewest = 16;
   const LoadRecord& load = index.run().record.load.value();
   const double patience_ms = std::max({kLeastPatienceMs, 2 * load.budget_ms.value_or(0),
                                        10 * unloaded_latency_ms(index, level.method, 0.5).value_or(0)});
-  double backlog = level.rate * patience_ms / 1000;
-  if (is_server) backlog = std::min(backlog, 2.0 * load.most_in_flight);
-  return static_cast<std::size_t>(std::clamp(backlog, kFewest, kMostRate * kLongestLevelSeconds));
+  return static_cast<std::size_t>(
+      std::clamp(level.rate * patience_ms / 1000, kFewest, kMostRate * kLongestLevelSeconds));
 }
 
 LoopEnd offer_level(const IndexedRun& index, const RunRecord& record, RunWriter& writer, Rig& rig,
@@ -61,7 +61,7 @@ LoopEnd offer_level(const IndexedRun& index, const RunRecord& record, RunWriter&
   const std::string activity = fmt::format("{} at {:g} a second", level.method, level.rate);
   rig.route().set_under_load(true);
   const LoopEnd end =
-      offer_load({arrivals, load.most_in_flight, most_backlog(index, level, rig.is_server()), ask,
+      offer_load({arrivals, load.most_in_flight, most_backlog(index, level), ask,
                   [&](std::size_t replies) { observer.progressed(activity, replies, arrivals.size()); }});
   rig.route().set_under_load(false);
   return end;
@@ -69,9 +69,15 @@ LoopEnd offer_level(const IndexedRun& index, const RunRecord& record, RunWriter&
 
 // After errors the server may be dead, limit the rate, or still work on requests that timed out. One patient
 // request, which gets no row, finds that out and waits.
-bool has_recovered(Rig& rig, const std::string& method) {
-  const Answer answer = rig.requester().ask({.item = &rig.suite().cases.front(), .method = method});
-  return answer.failure.value_or(Failure::Kind::kRequest) == Failure::Kind::kRequest;
+bool has_recovered(Rig& rig, const Run& stored) {
+  const auto answered = std::ranges::find_if(stored.rows, [](const Row& row) { return !row.error; });
+  if (answered == stored.rows.end()) return true;
+  const auto item = std::ranges::find(rig.suite().cases, answered->case_id, &Case::id);
+  const Answer answer = rig.requester().ask({.item = &*item, .method = answered->method});
+  if (answer.failure == Failure::Kind::kRequest)
+    throw EnvironmentError("the route has not recovered from the last level: {}",
+                           answer.row.error.value_or(""));
+  return !answer.failure;
 }
 
 }  // namespace
@@ -86,7 +92,7 @@ bool measure_levels(RunRecord& record, RunWriter& writer, Rig& rig, Observer& ob
     if (last) observer.status(level_sentence(ended.back()));
     const std::optional<LoadLevel> next = next_level(index, ended);
     if (!next) return true;
-    if (last && last->errors > 0 && (last->has_lost_route || !has_recovered(rig, next->method))) return false;
+    if (last && last->errors > 0 && (last->has_lost_route || !has_recovered(rig, stored))) return false;
 
     levels.push_back(*next);
     writer.replace_record(record);

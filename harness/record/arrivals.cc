@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
+#include "harness/base/limits.h"
 #include "harness/base/strings.h"
 
 namespace assay {
@@ -13,6 +15,20 @@ namespace {
 
 // Libraries round a power differently.
 constexpr double kDueToleranceMs = 0.01;
+
+// A request that hid its wait for a place would be one too many in flight.
+bool passes_the_cap(const std::vector<const LoadSample*>& samples, int most_in_flight) {
+  std::vector<std::pair<double, int>> changes;
+  changes.reserve(2 * samples.size());
+  for (const LoadSample* sample : samples) {
+    changes.emplace_back(sample->times.sent_ms, 1);
+    changes.emplace_back(sample->times.due_ms + sample->latency_ms - kDueToleranceMs, -1);
+  }
+  std::ranges::sort(changes);
+  int in_flight = 0;
+  return std::ranges::any_of(
+      changes, [&](const auto& change) { return (in_flight += change.second) > most_in_flight; });
+}
 
 std::optional<std::string> level_departure(const Run& run, const LoadLevel& level,
                                            const std::deque<LoadSample>& samples) {
@@ -26,13 +42,17 @@ std::optional<std::string> level_departure(const Run& run, const LoadLevel& leve
   for (const LoadSample* sample : sorted) {
     std::optional<Arrival> arrival = arrivals.next();
     // Those in flight at an interrupt have no row.
-    while (!level.ended_by && arrival && arrival->number < sample->number) arrival = arrivals.next();
+    const bool may_skip = !level.ended_by && sample->number < samples.size() + kMaxConcurrency;
+    while (may_skip && arrival && arrival->number < sample->number) arrival = arrivals.next();
     if (!arrival || arrival->number != sample->number || arrival->item != sample->item ||
         std::abs(arrival->due_ms - sample->times.due_ms) > kDueToleranceMs) {
       return fmt::format("has a request {} whose number, case or due_ms is not the schedule's",
                          sample->number);
     }
   }
+  // A runner's times are by its own clock.
+  if (is_served(run.record) && passes_the_cap(sorted, run.record.load.value().most_in_flight))
+    return "has more requests in flight at once than most_in_flight allows";
   return std::nullopt;
 }
 

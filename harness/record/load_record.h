@@ -59,6 +59,7 @@ struct LoadSample {
 
 struct LoadRows {
   std::vector<std::deque<LoadSample>> by_level;  // in the order in which the replies came
+  std::vector<std::string> first_errors;         // by level; empty where there was none
   std::vector<std::string> texts;                // each once
 };
 

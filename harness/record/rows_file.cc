@@ -77,6 +77,7 @@ class LoadRowsReader {
   explicit LoadRowsReader(Run& run) : run_(&run), file_(run.folder / kRowsFile) {
     for (const Case& item : run.suite.cases) places_.emplace(item.id, places_.size());
     run.load_rows.by_level.resize(run.record.load.value().levels.size());
+    run.load_rows.first_errors.resize(run.load_rows.by_level.size());
   }
 
   void read() {
@@ -114,6 +115,8 @@ class LoadRowsReader {
     LoadRows& kept = run_->load_rows;
     const auto [text, is_new] = texts_.try_emplace(row.text, texts_.size());
     if (is_new) kept.texts.push_back(row.text);
+    if (std::string& first = kept.first_errors[row.load->level]; first.empty())
+      first = row.error.value_or("");
     const double wait_ms = row.load->wait_ms();
     const std::optional<double> first_token_ms = first_token_time_of(row);
     kept.by_level[row.load->level].push_back(

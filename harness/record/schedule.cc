@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "harness/base/random.h"
+#include "harness/base/strings.h"
 
 namespace assay {
 namespace {
@@ -22,6 +23,15 @@ std::string describe(std::string_view id, std::string_view method, int repeat, b
 
 std::size_t count_measured(std::span<const Row> rows) {
   return static_cast<std::size_t>(std::ranges::count(rows, false, &Row::warmup));
+}
+
+std::string describe_progress(const Run& run) {
+  const std::string requests = fmt::format("{} of {} measured", count_measured(run.rows),
+                                           counted(Schedule(run.suite).size(), "request"));
+  if (!run.record.load) return requests;
+  const auto ended = std::ranges::count_if(run.record.load->levels,
+                                           [](const LoadLevel& level) { return level.ended_by.has_value(); });
+  return fmt::format("{} without load, then {}", requests, counted(static_cast<std::size_t>(ended), "level"));
 }
 
 Schedule::Schedule(const Suite& suite) : suite_(&suite), methods_(suite.methods()) {}

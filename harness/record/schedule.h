@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/record/row.h"
+#include "harness/record/run.h"
 #include "harness/suite/suite.h"
 
 namespace assay {
@@ -46,5 +46,8 @@ class Schedule {
 };
 
 std::size_t count_measured(std::span<const Row> rows);
+
+// As in "3 of 24 requests measured".
+std::string describe_progress(const Run& run);
 
 }  // namespace assay

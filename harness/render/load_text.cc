@@ -64,6 +64,7 @@ std::vector<std::string> capacity_sentences(const LoadRecord& load, const LoadFi
   std::vector<std::string> sentences;
   if (!load.budget_ms) return sentences;
   for (const auto& [method, level, is_bounded] : figures.capacities) {
+    if (std::ranges::count(figures.levels, method, &LevelFigures::method) == 0) continue;
     const std::string budget = fmt::format("within a p95 of {:g} ms", *load.budget_ms);
     if (!level) {
       sentences.push_back(fmt::format("{} is not shown to stay {} at any rate", method, budget));

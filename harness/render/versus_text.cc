@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "harness/base/strings.h"
 #include "harness/render/check_text.h"
 #include "harness/render/diff_text.h"
@@ -28,22 +30,25 @@ std::string versus_markdown(const RunComparison& comparison, std::size_t rounds,
               {"Wrong → right", true}}};
   for (const MethodComparison& method : comparison.methods) {
     const Figure& gain = method.accuracy_difference;
+    const auto cases_that = [&](const auto& went) {
+      return std::to_string(std::ranges::count_if(method.gains, went, &CaseScore::right));
+    };
     table.rows.push_back(
         {method.method, format_figure(method.latency.figure, Unit::kRatio),
          format_points(gain.value) +
              (gain.low ? fmt::format(" ({} to {})", format_points(gain.low), format_points(gain.high)) : ""),
-         std::to_string(method.counts.correct_to_wrong), std::to_string(method.counts.wrong_to_correct)});
+         cases_that([](double change) { return change < 0; }),
+         cases_that([](double change) { return change > 0; })});
   }
   std::string text = fmt::format(
-      "## {}{} (B) against {} (A)\n\n{}\nThe 95% intervals are over {} and the cases. The counts are of the "
-      "first round.\n\n",
-      outcome, markdown_text(comparison.b), markdown_text(comparison.a), to_markdown(table),
-      counted(rounds, "round"));
+      "## {}{} (B) against {} (A)\n\n{}\nThe 95% intervals are over {} and the cases.\n\n", outcome,
+      markdown_text(comparison.b), markdown_text(comparison.a), to_markdown(table), counted(rounds, "round"));
   const auto list = [&](std::string_view lead, const std::vector<std::string>& items) {
     for (const std::string& item : items) text += fmt::format("- **{}** {}\n", lead, markdown_text(item));
   };
   list("Failed:", gates.failures);
   list("Passed:", gates.notes);
+  list("Note:", comparison.notes);
   list("(!)", caveats_in(comparison).explanations());
   return text;
 }
