@@ -111,6 +111,12 @@ TEST_F(Load, A429IsNotRetriedAndCountsAgainstTheLevel) {
   EXPECT_EQ(server.take_posts().size(), 1 + 4 + 30);
 }
 
+TEST_F(Load, EverySlotOfAServerIsWarmedBeforeTheFirstLevel) {
+  server.pages["/props"] = R"({"build_info": "b1", "total_slots": 3})";
+  load({"--rates", "5,10", "--duration", "0.2", "--warmups", "1"});
+  EXPECT_EQ(server.take_posts().size(), 1 + (2 * 4) + 3 + 1 + 2);
+}
+
 TEST_F(Load, ASlipEndsEarlyKeepsItsFiguresAndNeverPassesTheCap) {
   std::atomic<int> in_flight = 0;
   std::atomic<int> most = 0;

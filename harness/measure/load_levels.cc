@@ -4,11 +4,13 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <charconv>
 #include <mutex>
 #include <utility>
 
 #include "harness/analysis/load_figures.h"
 #include "harness/base/errors.h"
+#include "harness/measure/in_order.h"
 #include "harness/measure/open_loop.h"
 #include "harness/render/load_text.h"
 
@@ -67,6 +69,22 @@ LoopEnd offer_level(const IndexedRun& index, const RunRecord& record, RunWriter&
   return end;
 }
 
+// The unloaded pass uses one slot, and the first level would pay for filling the others' caches. No rows.
+void warm_every_slot(Rig& rig, const RunRecord& record, const std::string& method) {
+  const std::string_view detail = record.route.detail(kSlotsDetail);
+  int reported = 0;
+  std::from_chars(detail.begin(), detail.end(), reported);
+  const int slots = std::min(reported, record.load.value().most_in_flight);
+  if (slots < 2 || record.settings.warmups == 0) return;
+  const Requester requester = rig.requester();
+  const std::vector<Case>& cases = rig.suite().cases;
+  ask_in_order({.count = static_cast<std::size_t>(slots),
+                .slot_at = [&](std::size_t i) { return Slot{&cases[i % cases.size()], method}; },
+                .ask = [&](const Slot& slot) { return requester.ask(slot); },
+                .take = [](const Answer& /*answer*/) { return true; }},
+               slots);
+}
+
 // After errors the server may be dead, limit the rate, or still work on requests that timed out. One patient
 // request, which gets no row, finds that out and waits.
 bool has_recovered(Rig& rig, const Run& stored) {
@@ -93,6 +111,7 @@ bool measure_levels(RunRecord& record, RunWriter& writer, Rig& rig, Observer& ob
     const std::optional<LoadLevel> next = next_level(index, ended);
     if (!next) return true;
     if (last && last->errors > 0 && (last->has_lost_route || !has_recovered(rig, stored))) return false;
+    if (!last || levels.back().method != next->method) warm_every_slot(rig, record, next->method);
 
     levels.push_back(*next);
     writer.replace_record(record);

@@ -44,7 +44,7 @@ struct LoadTimes {
   double wait_ms() const { return sent_ms - due_ms; }
 };
 
-// All that the figures need of such a row, in a thirtieth of the room.
+// All that the figures need of such a row.
 struct LoadSample {
   LoadTimes times;
   double latency_ms = 0;       // from when it was due; of a failed request too

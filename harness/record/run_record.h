@@ -25,6 +25,7 @@ inline constexpr std::string_view kTimedByHarness = "harness";
 
 // Keys of RouteRecord::details that figures and views rest on, and a value of the first.
 inline constexpr std::string_view kServerDetail = "server";
+inline constexpr std::string_view kSlotsDetail = "server_slots";
 inline constexpr std::string_view kServedModelDetail = "served_model";
 inline constexpr std::string_view kReplyModelDetail = "reply_model";
 inline constexpr std::string_view kVllm = "vLLM";

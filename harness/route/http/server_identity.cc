@@ -62,7 +62,7 @@ ServerIdentity identify_server(ServerClient& client, const std::optional<std::st
     if (!json_member(page, known.version_key).is_string()) continue;
     identity.kind = &known;
     record("server_version", json_member(page, known.version_key));
-    record("server_slots", json_member(page, "total_slots"));
+    record(std::string(kSlotsDetail), json_member(page, "total_slots"));
     identity.context_length =
         positive(json_member(json_member(page, "default_generation_settings"), "n_ctx"));
     identity.has_no_cache = json_member(page, "disable_radix_cache") == true;
