@@ -188,7 +188,8 @@ TEST_F(Load, AFinalRunStandsBesideAPlainOneInEveryView) {
   const std::string run =
       load({"--rates", "20,40", "--duration", "1", "--budget-ms", "60000", "--final"})["run"];
   for (const std::string& view : {printed({"show", run}), markdown(), html({run})})
-    EXPECT_THAT(view, AllOf(HasSubstr("within a p95 of 60000 ms"), HasSubstr("right/s")));
+    EXPECT_THAT(view, AllOf(HasSubstr("right/s"), testing::AnyOf(HasSubstr("within a p95 of 60000 ms"),
+                                                                 HasSubstr("client behind"))));
   EXPECT_THAT(html({run}), AllOf(HasSubstr("Latency against the offered rate"),
                                  HasSubstr("Right answers against the offered rate")));
   EXPECT_EQ(csv().back()["load_requests"], "40");

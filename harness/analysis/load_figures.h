@@ -43,6 +43,9 @@ struct Capacity {
   std::string method;
   std::optional<LevelFigures> level;  // the highest within the budget, below the first that is not
   bool is_bounded = false;            // some level was shown to be over the budget
+
+  // Whether any level was held to a budget.
+  bool is_known() const { return level || is_bounded; }
 };
 
 struct LoadFigures {

@@ -60,21 +60,21 @@ Grid levels_grid(const LoadFigures& figures) {
   return grid;
 }
 
+std::string capacity_sentence(const LoadRecord& load, const Capacity& capacity) {
+  const auto& [method, level, is_bounded] = capacity;
+  const std::string budget = fmt::format("within a p95 of {:g} ms", load.budget_ms.value_or(0));
+  if (!level) return fmt::format("{} is not shown to stay {} at any rate", method, budget);
+  return fmt::format("{} serves {}{:g} requests a second {}{}", method, is_bounded ? "" : "at least ",
+                     level->rate, budget,
+                     level->correct_per_s
+                         ? fmt::format(", with {} right answers a second", format_rate(level->correct_per_s))
+                         : "");
+}
+
 std::vector<std::string> capacity_sentences(const LoadRecord& load, const LoadFigures& figures) {
   std::vector<std::string> sentences;
-  if (!load.budget_ms) return sentences;
-  for (const auto& [method, level, is_bounded] : figures.capacities) {
-    if (std::ranges::count(figures.levels, method, &LevelFigures::method) == 0) continue;
-    const std::string budget = fmt::format("within a p95 of {:g} ms", *load.budget_ms);
-    if (!level) {
-      sentences.push_back(fmt::format("{} is not shown to stay {} at any rate", method, budget));
-      continue;
-    }
-    sentences.push_back(fmt::format(
-        "{} serves {}{:g} requests a second {}{}", method, is_bounded ? "" : "at least ", level->rate, budget,
-        level->correct_per_s
-            ? fmt::format(", with {} right answers a second", format_rate(level->correct_per_s))
-            : ""));
+  for (const Capacity& capacity : figures.capacities) {
+    if (capacity.is_known()) sentences.push_back(capacity_sentence(load, capacity));
   }
   return sentences;
 }

@@ -12,7 +12,8 @@ namespace assay {
 // A row for each level, by method and rate, without the columns that no level has a figure for.
 Grid levels_grid(const LoadFigures& figures);
 
-// One for each method that has a level, without a full stop; none without a budget.
+// Without a full stop. The second has one for each capacity that is known.
+std::string capacity_sentence(const LoadRecord& load, const Capacity& capacity);
 std::vector<std::string> capacity_sentences(const LoadRecord& load, const LoadFigures& figures);
 
 // How the levels were offered.

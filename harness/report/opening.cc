@@ -2,7 +2,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <functional>
+#include <map>
+#include <ranges>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "harness/analysis/machine.h"
@@ -155,16 +159,22 @@ void add_verdict(const Study& study, Page& page) {
 
 // It is what a run under load was made for, so it goes before what the unloaded pass shows.
 void lead_with_capacity(const Study& study, Page& page) {
-  std::string capacities;
+  std::multimap<std::pair<double, double>, std::string, std::greater<>> best_first;
   for (const StudiedRun& studied : study.runs) {
     if (!studied.summary.load) continue;
-    for (const std::string& sentence :
-         capacity_sentences(studied.run->record.load.value(), *studied.summary.load))
-      capacities += fmt::format("{}{}. ", study.runs.size() == 1 ? "" : studied.name + ": ", sentence);
+    for (const Capacity& capacity : studied.summary.load->capacities) {
+      if (!capacity.is_known()) continue;
+      const LevelFigures level = capacity.level.value_or(LevelFigures());
+      best_first.emplace(std::pair(level.correct_per_s.value_or(0), level.rate),
+                         fmt::format("{}{}.", study.runs.size() == 1 ? "" : studied.name + ": ",
+                                     capacity_sentence(studied.run->record.load.value(), capacity)));
+    }
   }
-  if (capacities.empty()) return;
-  page.explanation = fmt::format("Without load: {} {}", page.finding, page.explanation);
-  page.finding = trim(capacities);
+  if (best_first.empty()) return;
+  std::string others;
+  for (const auto& [key, sentence] : best_first | std::views::drop(1)) others += sentence + ' ';
+  page.explanation = fmt::format("{}Without load: {} {}", others, page.finding, page.explanation);
+  page.finding = best_first.begin()->second;
   if (study.verdict.required.least_accuracy || study.verdict.required.budget_ms) return;
   page.verdict.clear();
   page.ship.reset();
