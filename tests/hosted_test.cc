@@ -58,7 +58,7 @@ TEST_P(EveryHostedApi, RunsDiagnosticAtTheFirstTryUnderItsOwnName) {
     hosted.api.reasons = reasons_and_streams;
     const std::string model = hosted.route["model"];
     const CommandResult result = hosted.measure({"diagnostic"});
-    ASSERT_THAT(result, exits(0, "diagnostic on " + model + ", which answers as " + model + "-2027"));
+    ASSERT_THAT(result, exits(0, fmt::format("diagnostic on {0}, which answers as {0}-2027", model)));
     EXPECT_THAT(result.output, AllOf(Not(HasSubstr("SmolLM2")), Not(HasSubstr("not greedy")),
                                      Not(HasSubstr("reasoning")), Not(HasSubstr("strict"))));
     EXPECT_EQ(hosted.summary()["model"], model);

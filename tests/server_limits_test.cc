@@ -112,7 +112,8 @@ TEST_F(ChatServer, NeitherARateLimitNorAProxysLimitOnBytesHidesACut) {
   count_prompts([](const auto& words) { return std::min(sum(words), 830); });
   fake->tamper = [cut = fake->tamper, posts = 0](const ServedRequest& request, ServedReply& reply) mutable {
     cut(request, reply);
-    if (++posts > 2 && posts % 2 == 0) reply = {.status = 429, .headers = {{"Retry-After", "0"}}};
+    ++posts;
+    if (posts > 2 && posts % 2 == 0) reply = {.status = 429, .headers = {{"Retry-After", "0"}}};
     if (request.body.size() > 12'000) reply = {.status = 413};
   };
   expect_only_invoice_cut();

@@ -30,7 +30,7 @@ void request(benchmark::State& state, std::string_view method, bool through_proc
   const RouteSpec fake{
       .command = {executable_path().parent_path() / "fake-runner", folder.write("script.json", "{}")}};
   const std::unique_ptr<Route> route = through_process ? make_route(fake) : std::make_unique<NullRoute>();
-  route->start({.model_folder = model});
+  route->start({.model = ChosenModel{.folder = model}});
   RunRecord record{.name = "run"};
   RunWriter writer = RunWriter::create(folder.path(), record, suite);
   const ModelText text(model);

@@ -37,6 +37,7 @@ std::optional<std::string> level_departure(const Run& run, const LoadLevel& leve
   if (level.ended_by && (samples.size() != due || level.requests != due))
     return fmt::format("has {}, where {} are due", counted(samples.size(), "row"), due);
   std::vector<const LoadSample*> sorted;
+  sorted.reserve(samples.size());
   for (const LoadSample& sample : samples) sorted.push_back(&sample);
   std::ranges::sort(sorted, {}, &LoadSample::number);
   for (const LoadSample* sample : sorted) {

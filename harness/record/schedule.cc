@@ -26,8 +26,8 @@ std::size_t count_measured(std::span<const Row> rows) {
 }
 
 std::string describe_progress(const Run& run) {
-  const std::string requests = fmt::format("{} of {} measured", count_measured(run.rows),
-                                           counted(Schedule(run.suite).size(), "request"));
+  std::string requests = fmt::format("{} of {} measured", count_measured(run.rows),
+                                     counted(Schedule(run.suite).size(), "request"));
   if (!run.record.load) return requests;
   const auto ended = std::ranges::count_if(run.record.load->levels,
                                            [](const LoadLevel& level) { return level.ended_by.has_value(); });

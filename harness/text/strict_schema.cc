@@ -102,7 +102,7 @@ void make_strict(Json& part, const std::string& path) {
     require_alone(part, "$ref", path);
     const std::string target = part["$ref"];
     const bool is_definition = target.starts_with("#/$defs/") || target.starts_with("#/definitions/");
-    if (target != "#" && !(is_definition && std::ranges::count(target, '/') == 2))
+    if (target != "#" && (!is_definition || std::ranges::count(target, '/') != 2))
       throw Obstacle(path, "refers to a part that is no definition");
     part = {{"$ref", target}};
     return;
