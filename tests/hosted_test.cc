@@ -1,4 +1,6 @@
 // The shipped routes to hosted APIs, with only the host changed, against fakes that enforce their rules.
+#include <fmt/format.h>
+
 #include "harness/base/strings.h"
 #include "tests/support/http/fake_hosted_api.h"
 #include "tests/workspace.h"

@@ -38,7 +38,7 @@ bool mend(const Dialect& dialect, std::string_view refusal, Quirks& quirks) {
   }
   if (names("max_completion_tokens") && names("max_tokens") && turn_on(quirks.wants_max_completion_tokens))
     return true;
-  if (names("top_p must be 1") && quirks.patch.emplace("top_p", 1).second) return true;
+  if (names("top_p must be 1")) return quirks.patch.emplace("top_p", 1).second;
   for (const auto& [key, value] : quirks.patch.get_ref<const Json::object_t&>()) {
     // vLLM names only "chat_template" where it refuses "chat_template_kwargs".
     if (value.is_null() || !names(replace_all(key, "_kwargs", ""))) continue;

@@ -144,6 +144,14 @@ TEST_F(Server, AKnownEngineIsToldNotToThinkOrPenaliseUnderTheExtraBody) {
   EXPECT_EQ(start("chat").details.at("adaptations"), "repetition_penalty 1");
 }
 
+TEST_F(Server, ARefusalThatNothingMendsEndsTheProbing) {
+  for (const char* words : {"top_p must be 1", "max_tokens temperature stream_options chat_template top_p"}) {
+    reply_with({.status = 400, .body = words});
+    EXPECT_THAT([&] { start("chat"); }, throws<InputError>("every request would fail", words));
+    EXPECT_LE(fake.take_posts().size(), 10);
+  }
+}
+
 TEST_F(Server, ThinkingIsTurnedOffBehindAGatewayByTheSwitchThatWorks) {
   fake.pages = {};
   fake.tamper = [](const ServedRequest& request, ServedReply& reply) {
