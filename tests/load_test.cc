@@ -27,8 +27,9 @@ class Load : public Views {
   }
 
   // The run must audit.
-  Json load(const Words& more) const {
+  Json load(const Words& more) {
     const Json result = json(command(more));
+    posts = server.take_posts().size();
     EXPECT_THAT(assay({"audit", result["run"]}), exits(0));
     return result;
   }
@@ -44,11 +45,13 @@ class Load : public Views {
     server.tamper = [change, count = -4](const ServedRequest& request, ServedReply& reply) mutable {
       if (!is_probe(request) && ++count > 0) change(count, reply);
     };
+    server.take_posts();
   }
 
   static void pause(int ms) { std::this_thread::sleep_for(std::chrono::milliseconds(ms)); }
 
   FakeInference server;
+  std::size_t posts = 0;  // of the last load()
 };
 
 TEST_F(Load, TheFiguresFollowFromTheRows) {
@@ -108,13 +111,13 @@ TEST_F(Load, A429IsNotRetriedAndCountsAgainstTheLevel) {
   const Json result = load({"--rates", "30", "--duration", "1", "--budget-ms", "60000"});
   EXPECT_EQ(result["levels"][0]["errors"], 3);
   EXPECT_NE(result["levels"][0]["within_budget"], true);
-  EXPECT_EQ(server.take_posts().size(), 1 + 4 + 30);
+  EXPECT_EQ(posts, 1 + 4 + 30);
 }
 
 TEST_F(Load, EverySlotOfAServerIsWarmedBeforeTheFirstLevel) {
   server.pages["/props"] = R"({"build_info": "b1", "total_slots": 3})";
   load({"--rates", "5,10", "--duration", "0.2", "--warmups", "1"});
-  EXPECT_EQ(server.take_posts().size(), 1 + (2 * 4) + 3 + 1 + 2);
+  EXPECT_EQ(posts, 1 + (2 * 4) + 3 + 1 + 2);
 }
 
 TEST_F(Load, ASlipEndsEarlyKeepsItsFiguresAndNeverPassesTheCap) {

@@ -24,6 +24,7 @@ TEST_F(ServerFault, ARateLimitIsNoPartOfALatency) {
     if (is_first_try && entry->second) reply = {.status = 429, .headers = {{"Retry-After", "2"}}};
   };
   const fs::path folder = finished_run({"--methods", "baseline,grammar", "--warmups", "0"});
+  fake->take_posts();
   int retried = 0;
   for (const Json& row : read_rows(folder)) {
     EXPECT_GE(row["ttft_ms"], 100) << row;
@@ -140,12 +141,14 @@ class ServedFile : public ServerRun {
     return dump_compact({{"build_info", "b1"}, {"model_path", file}});
   }
 
-  std::string recorded_status(const std::string& said = "") const {
+  std::string recorded_status(const std::string& said = "") {
+    if (fake) fake->take_posts();
     Json json = read_json_file(path() / "route.json");
     json["weights"] = "m.gguf";
     write_json("route.json", json);
     fs::remove_all(path() / "exploratory");
     EXPECT_THAT(run({"--limit", "1"}), exits(0, said));
+    if (fake) fake->take_posts();
     EXPECT_TRUE(record()["model"]["files"].contains("m.gguf"));
     return record()["model"]["weights"];
   }

@@ -123,6 +123,7 @@ TEST_F(ServerRun, AnEchoedKeyReachesNoFileOrMessage) {
     if (++count == 4) reply = {.status = 401, .body = std::string(320, 'x') + sent};
     if (count == 5) reply.body = event(R"({"error": ")" + replace_all(sent, "/", "\\/") + "\"}");
   };
+  fake->take_posts();
   const CommandResult result = run_command(
       {Words{program("assay")} + fake_run(), {{"ASSAY_TEST_CREDENTIAL", key}}, path()}, Seconds(600));
   EXPECT_THAT(result, exits(3, "status 401"));

@@ -48,7 +48,7 @@ with_reports() {
   rm -rf "$reports" && mkdir -p "$reports"
   local common="log_path='$reports/report':exitcode=86:external_symbolizer_path=$clang_bin/llvm-symbolizer-22"
   ASAN_OPTIONS=$common:check_initialization_order=1 UBSAN_OPTIONS=$common:print_stacktrace=1 \
-    TSAN_OPTIONS=$common "${@:2}" || status=$?
+    TSAN_OPTIONS="$common:suppressions='$root/tools/lib/thread_suppressions.txt'" "${@:2}" || status=$?
   for report in "$reports"/*; do
     [[ -f $report ]] || continue
     head -n 60 "$report" | cut -c 1-400 >&2

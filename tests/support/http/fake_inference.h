@@ -17,7 +17,7 @@ std::string event(std::string_view data);
 // Whether assay sent this to find out about the server, and not for a case.
 bool is_probe(const ServedRequest& request);
 
-// Change the members only between requests.
+// Change the members only between requests. ThreadSanitizer sees that order only through take_posts().
 class FakeInference {
  public:
   // Sees each POST, and may change the reply that it would get.
