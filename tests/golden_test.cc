@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "tests/real_model.h"
+#include "tests/support/scaled_weights.h"
 #include "tests/workspace.h"
 
 namespace assay {
@@ -165,6 +166,37 @@ TEST_F(Golden, ADisturbedLayerFailsAndIsNamed) {
   EXPECT_THAT(check(kGemma, {"--allow-other-weights", "--explain"}),
               exits(1, "first to depart: layer 2", "(firm)"));
   EXPECT_EQ(read_file(here / "g.json"), before);
+}
+
+TEST_F(Golden, InBfloat16AMatrixScaledBy115IsNamedAndIsNoNearTie) {
+  ASSERT_THAT(record(kGemma, {"--dtype", "bfloat16"}), exits(0));
+  const Json other_kernels =
+      Json::parse(check(kGemma, {"--kernels", "reference", "--explain", "--json"}).output);
+  EXPECT_EQ(other_kernels.at("drifts"), Json::array());
+  for (const Json& difference : other_kernels.at("differences")) {
+    EXPECT_EQ(difference.at("explanation").at("near_tie"), true) << difference;
+  }
+
+  scale_weights(here / kGemma, "model.language_model.layers.1.mlp.gate_proj.weight", 1.15F);
+  EXPECT_THAT(inputs_that_blame(check(kGemma, {"--allow-other-weights", "--explain", "--json"}), 1),
+              Not(IsEmpty()));
+  const CommandResult result = check(kGemma, {"--allow-other-weights", "--explain"});
+  EXPECT_THAT(result, exits(1, "first to depart: layer 1", "float32, in which it was run again"));
+  EXPECT_THAT(result.output, Not(HasSubstr("near tie")));
+}
+
+TEST_F(Golden, InBfloat16ADriftInFloat32FailsAndAnOlderFileHasItsRoundingMeasured) {
+  ASSERT_THAT(record(kLlama, {"--dtype", "bfloat16", "--steps", "1"}), exits(0));
+  Json golden = file();
+  for (Json* steps : {&golden["rounding"]["float32"], &golden["details"]["cpu-sdpa"]["steps"]}) {
+    Json& sum = (*steps)["text"][0]["layers"][2][1];
+    sum = sum.get<double>() + 0.01;
+  }
+  here.write_json("g.json", golden);
+  EXPECT_THAT(check(kLlama),
+              exits(1, "FAILED: cpu-sdpa on text has the tokens of its entry, but other states"));
+  patch("g.json", R"({"rounding": null})");
+  EXPECT_THAT(check(kLlama), exits(0, "to tell rounding from a fault"));
 }
 
 TEST_F(Golden, ADisturbanceTooSmallForTheTokensIsStillNoted) {

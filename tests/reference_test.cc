@@ -63,12 +63,13 @@ void expect_reference_scores(const Json& scores, const Json& expected) {
   }
 }
 
-// No step of the reference is within 0.002 of a tie, so every token must agree.
+// No step of the reference is within 0.002 of a tie, so every token must agree, on the best device that there
+// is.
 TEST_F(Reference, TokensAndScoresAreThoseOfTransformers) {
   if (!fs::exists(program("assay-libtorch"))) GTEST_SKIP() << "the LibTorch runner is not built";
   for (const std::string encoding : {"joint", "split"}) {
     const Workspace here;
-    ASSERT_THAT(here.assay({"run", suite_file, "--model", model, "--device", "cpu", "--candidate-encoding",
+    ASSERT_THAT(here.assay({"run", suite_file, "--model", model, "--dtype", "float32", "--candidate-encoding",
                             encoding, "--methods", "baseline,constrained,forked",
                             encoding == "joint" ? "--no-prefix-cache" : "--prefix-cache"}),
                 exits(0));

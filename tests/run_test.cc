@@ -144,6 +144,15 @@ TEST_F(RunCommand, AFailedRequestIsAWrongAnswerWithNoLatency) {
   EXPECT_EQ(summary()["methods"]["baseline"]["n"], 6);
 }
 
+TEST_F(RunCommand, AFaultThatSticksToTheRunnerCostsOneRow) {
+  here.script({{"fault", "spoil"}, {"fault_on", {6}}});
+  EXPECT_THAT(here.run(), exits(3, "1 of 6 requests failed", "illegal memory access"));
+  EXPECT_EQ(std::ranges::count_if(read_rows(here.only_run()),
+                                  [](const Json& row) { return row.contains("error"); }),
+            1);
+  EXPECT_NE(here.request_log().front(), here.request_log().back());
+}
+
 TEST_F(RunCommand, NonsenseIsAFailedRow) {
   here.script({{"tokens", Json::array()}, {"fault", "few-scores"}, {"fault_from_prompt_length", 1}});
   EXPECT_THAT(here.run(), exits(3, "no tokens", "3 scores for 4 candidates"));

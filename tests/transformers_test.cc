@@ -7,6 +7,7 @@
 #include "harness/provenance/model_files.h"
 #include "harness/provenance/source.h"
 #include "tests/conversation.h"
+#include "tests/support/scaled_weights.h"
 #include "tests/workspace.h"
 
 namespace assay {
@@ -102,7 +103,8 @@ TEST_F(Transformers, ARunHasTheNativeRunnersTokensAndPassesTheAudit) {
 TEST_F(Transformers, AgreesWithTheNativeRunnerOnEveryTinyCheckpoint) {
   Conversation reference;
   Conversation native(program("assay-libtorch"));
-  Execution execution{.device = "cpu", .prefix_cache = true};
+  // On the best device that there is.
+  Execution execution{.dtype = "float32", .prefix_cache = true};
   for (const fs::directory_entry& entry : fs::directory_iterator(source_path("tests/fixtures"))) {
     if (!entry.path().filename().string().starts_with("tiny-")) continue;
     if (entry.path().filename() == "tiny-dots3note") continue;  // the native runner lacks its architecture
@@ -162,12 +164,24 @@ TEST_F(Transformers, DescribesItselfAndTheModelByTheHarnesssRules) {
     EXPECT_EQ(Json(loaded.model_files), Json(digest_model_files(here / "model", ModelParts::kAll)));
     EXPECT_EQ(Json(loaded.execution), Json(Execution{"cpu", dtype, "sdpa", "reference", 1, false}));
     EXPECT_EQ(loaded.details.at("weight_storage"), dtype);
-    EXPECT_EQ(loaded.details.at("tf32"), "off");
+    for (const char* setting : {"tf32", "cudnn_attention", "reduced_precision_sums"}) {
+      EXPECT_EQ(loaded.details.at(setting), "off") << setting;
+    }
     EXPECT_THAT(
         runner.ask<CheckReply>(CheckRequest{}).checks,
         AllOf(Each(testing::Field(&DeviceCheck::passed, true)),
               Contains(testing::Field(&DeviceCheck::tolerance, score_tolerance(dtype).value_or(-1)))));
   }
+}
+
+TEST_F(Transformers, OneMatrixScaledBy115FailsTheComparisonWithFloat32) {
+  Conversation runner;
+  runner.load(here / "model", {.device = "cpu", .dtype = "bfloat16"});
+  // The comparison reads the folder again, so the loaded model now seems to compute something else.
+  scale_weights(here / "model", "model.layers.1.mlp.down_proj.weight", 1.15F);
+  EXPECT_THAT(runner.ask<CheckReply>(CheckRequest{}).checks,
+              Contains(AllOf(testing::Field(&DeviceCheck::name, "each layer agrees with float32 on the CPU"),
+                             testing::Field(&DeviceCheck::passed, false))));
 }
 
 TEST_F(Transformers, NoOtherModelRunsInPlaceOfTheOneInTheFolder) {

@@ -106,6 +106,14 @@ std::string read_file(const fs::path& path) {
   return read_at_most(open_for_reading(path), path, kMaxFileBytes);
 }
 
+std::string read_if_there(const fs::path& path) {
+  try {
+    return std::string(trim(read_file(path)));
+  } catch (const InputError&) {
+    return "";
+  }
+}
+
 std::string read_text_file(const fs::path& path) {
   std::string bytes = read_file(path);
   using std::string_view_literals::operator""sv;

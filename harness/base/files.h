@@ -53,6 +53,9 @@ std::string read_at_most(const Descriptor& file, const fs::path& path, std::size
 // The file's bytes as they are.
 std::string read_file(const fs::path& path);
 
+// A record that the system or an installer keeps, trimmed; empty if it cannot be read.
+std::string read_if_there(const fs::path& path);
+
 // A file that a person saved, as UTF-8 without a byte-order mark. UTF-16 is converted.
 std::string read_text_file(const fs::path& path);
 

@@ -10,6 +10,7 @@
 #include "harness/analysis/differing_keys.h"
 #include "harness/base/add_once.h"
 #include "harness/base/errors.h"
+#include "harness/protocol/tolerance.h"
 
 namespace assay {
 namespace {
@@ -34,7 +35,7 @@ void check_weights(const GoldenFile& file, const Matrix& matrix, bool allow_othe
                                  fmt::join(differing, ", "));
   if (!allow_others) throw InputError("{}; name the recorded model, or give --allow-other-weights", fact);
   add_once(check.notes, std::move(fact));
-  check.forgives_drifts = true;
+  check.has_other_weights = true;
 }
 
 std::string describe(const Machine& machine) {
@@ -42,8 +43,28 @@ std::string describe(const Machine& machine) {
                      fmt::join(machine.instruction_sets, " "));
 }
 
+bool has_same_bits(const GoldenFile& file, const GoldenEntry& expected, const GoldenEntry& found) {
+  return std::ranges::all_of(compare_entries(file, expected, found).inputs, [](const InputComparison& input) {
+    return !input.first_index && input.explanation.largest_distance <= kFloat32StateTolerance;
+  });
+}
+
+// Float32 rounds a thousand times less, so a layer that departs there is at fault, whatever 16 bits excuse.
+void look_in_float32(const OwnRounding& recorded, const GoldenEntry& found, EntryComparison& comparison) {
+  for (InputComparison& input : comparison.inputs) {
+    const auto exact = recorded.exact.find(input.input);
+    if (exact == recorded.exact.end()) continue;
+    std::optional<Departure> departure =
+        explain(exact->second, found.sequences.at(input.input), Rounding("float32")).departure;
+    if (!departure) continue;
+    departure->in_float32 = true;
+    input.explanation.departure = departure;
+    if (input.explanation.contest) input.explanation.contest->near_tie = false;
+  }
+}
+
 void compare(const GoldenFile& file, const GoldenEntry& expected, const GoldenEntry& found,
-             GoldenCheck& check) {
+             const std::optional<GoldenEntry>& in_float32, GoldenCheck& check) {
   const std::string against = expected.configuration.name();
   if (expected.configuration != found.configuration) {
     check.notes.push_back(fmt::format("{} has no entry, and was compared with the reference, {}",
@@ -62,6 +83,7 @@ void compare(const GoldenFile& file, const GoldenEntry& expected, const GoldenEn
                                        against, input));
   }
   EntryComparison comparison = compare_entries(file, expected, found);
+  if (in_float32 && file.rounding) look_in_float32(*file.rounding, *in_float32, comparison);
   if (comparison.inputs.empty()) {
     check.skipped.push_back(
         {found.configuration, fmt::format("{} has none of the recipe's inputs", against)});
@@ -86,7 +108,8 @@ std::optional<std::string> account_for(const Configuration& configuration, const
 }  // namespace
 
 bool GoldenCheck::fails(const InputComparison& input) const {
-  return input.first_index.has_value() || (input.drifts() && !forgives_drifts);
+  const std::optional<Departure>& departure = input.explanation.departure;
+  return input.first_index || (departure && !has_other_weights && (!has_16_bits || departure->in_float32));
 }
 
 bool GoldenCheck::ok() const {
@@ -101,7 +124,7 @@ GoldenCheck check_golden(const GoldenFile& file, const CheckOptions& options, Ob
   const std::vector<Configuration> required = parse_required(options.required);
   Matrix matrix(file, options.matrix, observer);
 
-  GoldenCheck check{.forgives_drifts = file.dtype != "float32"};
+  GoldenCheck check{.has_16_bits = file.dtype != "float32"};
   std::vector<Configuration> wanted;
   for (const Configuration& configuration : matrix.configurations()) {
     if (file.find(configuration) != nullptr || file.find(file.reference) != nullptr) {
@@ -111,16 +134,29 @@ GoldenCheck check_golden(const GoldenFile& file, const CheckOptions& options, Ob
     }
   }
 
-  Recipe recipe = file.recipe;
+  GoldenFile judged = file;  // gains the rounding, if it lacks it
   std::vector<Prompt> prompts;
+  std::vector<std::pair<GoldenEntry, Execution>> entries;
   const std::vector<Skipped> refused = matrix.for_each(wanted, [&] {
     // The weights come first: another model would otherwise be taken for a changed input.
     check_weights(file, matrix, options.allow_other_weights, check);
-    if (prompts.empty()) prompts = build_prompts(recipe, matrix.text());
-    const GoldenEntry found = matrix.run(recipe, prompts, file.steps);
-    const GoldenEntry* own = file.find(found.configuration);
-    compare(file, own != nullptr ? *own : *file.find(file.reference), found, check);
+    if (prompts.empty()) prompts = build_prompts(judged.recipe, matrix.text());
+    entries.emplace_back(matrix.run(judged.recipe, prompts, file.steps), matrix.execution());
   });
+  for (auto& [found, execution] : entries) {
+    const GoldenEntry* own = file.find(found.configuration);
+    const GoldenEntry& expected = own != nullptr ? *own : *file.find(file.reference);
+    std::optional<GoldenEntry> in_float32;
+    if (check.has_16_bits && !has_same_bits(file, expected, found)) {
+      if (!judged.rounding) judged.rounding = matrix.measure_rounding(judged, prompts);
+      execution.dtype = "float32";
+      // What other weights give now says nothing of what was recorded.
+      if (file.rounding || (judged.rounding && !check.has_other_weights)) {
+        in_float32 = matrix.run_again(execution, judged.recipe, prompts, file.steps);
+      }
+    }
+    compare(judged, expected, found, in_float32, check);
+  }
   for (const Skipped& skipped : refused) {
     check.skipped.push_back(skipped);
     if (file.find(skipped.configuration) == nullptr) continue;

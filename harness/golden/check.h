@@ -21,8 +21,8 @@ struct GoldenCheck {
   std::vector<Skipped> skipped;
   std::vector<std::string> failures;  // other than differing tokens and states
   std::vector<std::string> notes;
-  // Other weights give other states, and the rounding of a 16-bit type is too near what a fault does.
-  bool forgives_drifts = false;
+  bool has_other_weights = false;  // which give other states
+  bool has_16_bits = false;        // whose rounding is too near what a fault does
 
   bool fails(const InputComparison& input) const;
   bool ok() const;

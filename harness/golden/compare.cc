@@ -30,12 +30,13 @@ std::vector<AttentionAgreement> compare_attentions(const GoldenFile& file) {
 EntryComparison compare_entries(const GoldenFile& file, const GoldenEntry& expected,
                                 const GoldenEntry& found) {
   EntryComparison comparison{.configuration = found.configuration, .against = expected.configuration};
+  const Rounding rounding(file.dtype, file.rounding);
   for (const std::string& input : file.inputs) {
     if (!expected.sequences.contains(input) || !found.sequences.contains(input)) continue;
     const Sequence& a = expected.sequences.at(input);
     const Sequence& b = found.sequences.at(input);
     comparison.inputs.push_back(
-        {input, a.tokens, b.tokens, first_difference(a.tokens, b.tokens), explain(a, b, file.dtype)});
+        {input, a.tokens, b.tokens, first_difference(a.tokens, b.tokens), explain(a, b, rounding)});
   }
   return comparison;
 }

@@ -3,20 +3,11 @@
 
 #include <cstddef>
 #include <optional>
-#include <string_view>
 
 #include "harness/golden/golden_file.h"
+#include "harness/golden/rounding.h"
 
 namespace assay {
-
-// What rounding in a dtype can account for. docs/golden-files.md has the measurements.
-struct Rounding {
-  double margin = 0;       // between two logits
-  double fingerprint = 0;  // as a relative error between two states
-};
-
-// A dtype that is not known gets float32's, which excuses the least.
-Rounding rounding_of(std::string_view dtype);
 
 // Nothing if they are equal; the shorter one's length if it is the start of the other.
 std::optional<std::size_t> first_difference(const TokenIds& a, const TokenIds& b);
@@ -33,6 +24,7 @@ struct Contest {
   Rival found;
   // The larger of the winners' leads over the other token; a least value if a logit is absent.
   double margin = 0;
+  double explained = 0;  // the most that rounding accounts for
   bool near_tie = false;
 };
 
@@ -40,18 +32,20 @@ struct Departure {
   std::optional<std::size_t> layer;  // from 0, as in the weights' names; absent for the decoder's input
   std::size_t step = 0;
   double distance = 0;
+  double explained = 0;
+  bool in_float32 = false;  // which a 16-bit file was run again in
 };
 
 struct Explanation {
-  bool has_details = false;  // if not, nothing below is filled in
-  Rounding rounding;
+  bool has_details = false;        // if not, nothing below is filled in
   std::optional<Contest> contest;  // at the first token that differs
   bool same_depth = true;          // if not, no fingerprints are compared
   std::optional<Departure> departure;
   double largest_distance = 0;
+  double explained_there = 0;
 };
 
 // Looks no further than the first differing token: after it the two sides read different text.
-Explanation explain(const Sequence& expected, const Sequence& found, std::string_view dtype);
+Explanation explain(const Sequence& expected, const Sequence& found, const Rounding& rounding);
 
 }  // namespace assay

@@ -22,7 +22,7 @@ Sequence choosing(std::size_t index, const std::vector<TokenLogit>& best) {
 }
 
 Contest contest(const Sequence& expected, const Sequence& found, const char* dtype) {
-  const Explanation explanation = explain(expected, found, dtype);
+  const Explanation explanation = explain(expected, found, Rounding(dtype));
   EXPECT_TRUE(explanation.contest);
   return explanation.contest.value_or(Contest());
 }
@@ -63,14 +63,14 @@ TEST(Explain, ATokenThatRoundingPushesOutOfTheBestIsANearTieUnlessALayerDeparts)
 TEST(Explain, StepsAfterTheFirstDifferenceBlameNoLayer) {
   Sequence found = choosing(1, {{8, 5.0}, {7, 4.0}});
   found.steps[2].layers[0][1] += 1;
-  EXPECT_FALSE(explain(steady(), found, "float32").departure);
+  EXPECT_FALSE(explain(steady(), found, Rounding("float32")).departure);
 }
 
 TEST(Explain, TheLowestLayerIsNamedThoughAHigherOneShowsSooner) {
   Sequence found = steady();
   found.steps[0].layers[3][1] += 1;
   found.steps[2].layers[2][4] += 0.02;
-  const Departure departure = explain(steady(), found, "float32").departure.value_or(Departure());
+  const Departure departure = explain(steady(), found, Rounding("float32")).departure.value_or(Departure());
   EXPECT_EQ(departure.layer, 1);
   EXPECT_EQ(departure.step, 2);
   EXPECT_DOUBLE_EQ(departure.distance, 0.01);
@@ -79,7 +79,8 @@ TEST(Explain, TheLowestLayerIsNamedThoughAHigherOneShowsSooner) {
 TEST(Explain, AWrongScaleOfTheEmbeddingsShowsAtTheInput) {
   Sequence found = steady();
   found.steps[0].layers[0][0] = 4;
-  const Departure departure = explain(steady(), found, "bfloat16").departure.value_or(Departure{.layer = 9});
+  const Departure departure =
+      explain(steady(), found, Rounding("bfloat16")).departure.value_or(Departure{.layer = 9});
   EXPECT_EQ(departure.layer, std::nullopt);
   EXPECT_EQ(departure.distance, 0.5);
 }
@@ -87,7 +88,7 @@ TEST(Explain, AWrongScaleOfTheEmbeddingsShowsAtTheInput) {
 TEST(Explain, ModelsOfOtherDepthsAreNotComparedLayerByLayer) {
   Sequence found = steady();
   for (TraceStep& step : found.steps) step.layers.pop_back();
-  EXPECT_FALSE(explain(steady(), found, "float32").same_depth);
+  EXPECT_FALSE(explain(steady(), found, Rounding("float32")).same_depth);
 }
 
 }  // namespace

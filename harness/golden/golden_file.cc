@@ -78,6 +78,16 @@ void read_details(const Json& json, const std::string& where, GoldenEntry& entry
   }
 }
 
+OwnRounding read_rounding(const Json& json, const std::string& where) {
+  OwnRounding rounding{.margin = json.at("margin"), .distances = json.at("distances")};
+  for (const auto& input : json.at("float32").items()) {
+    Sequence& sequence = rounding.exact[input.key()];
+    sequence.steps = read_steps(input.value(), where);
+    for (const TraceStep& step : sequence.steps) sequence.tokens.push_back(step.best.front().token);
+  }
+  return rounding;
+}
+
 void read_entries(ObjectReader& reader, GoldenFile& file) {
   const Json* details = reader.object("details");
   for (const auto& result : reader.object("results")->items()) {
@@ -136,6 +146,16 @@ Json new_document(const GoldenFile& file, const Configuration& reference) {
                    {"input_recipe", recipe_to_json(file.recipe, file.path.parent_path())}};
   if (!reference.label.empty()) document["reference_cpu"]["label"] = reference.label;
   return document;
+}
+
+Json rounding_to_json(const OwnRounding& rounding) {
+  Json json = {
+      {"margin", rounded_size(rounding.margin)}, {"distances", Json::array()}, {"float32", Json::object()}};
+  for (const double distance : rounding.distances) json["distances"].push_back(rounded_size(distance));
+  for (const auto& [input, sequence] : rounding.exact) {
+    for (const TraceStep& step : sequence.steps) json["float32"][input].push_back(step_to_json(step));
+  }
+  return json;
 }
 
 // The JSON library does not always find the shortest digits, and would undo the rounding.
@@ -203,6 +223,10 @@ GoldenFile read_golden_file(const fs::path& path) {
   if (const Json* model = reader.find("model"); model != nullptr && model->is_object()) {
     file.model = or_damaged(origin + ": model", [&] { return model->get<GoldenModel>(); });
   }
+  if (const Json* rounding = reader.find("rounding"); rounding != nullptr && rounding->is_object()) {
+    file.rounding =
+        or_damaged(origin + ": rounding", [&] { return read_rounding(*rounding, origin + ": rounding"); });
+  }
   if (const Json* recipe = reader.find("input_recipe"); recipe != nullptr && recipe->is_object()) {
     file.recipe = read_recipe(*recipe, path.parent_path(), origin + ": input_recipe");
     for (const GoldenInput& input : file.recipe) file.inputs.push_back(input.name);
@@ -215,6 +239,8 @@ std::string golden_file_text(const GoldenFile& file, const std::vector<GoldenEnt
   const bool is_new = file.document.is_null();
   const Configuration& reference = is_new ? recorded.at(0).configuration : file.reference;
   Json document = is_new ? new_document(file, reference) : file.document;
+  if (file.rounding && !document.contains("rounding"))
+    document["rounding"] = rounding_to_json(*file.rounding);
   for (const GoldenEntry& entry : recorded) {
     Json tokens = Json::object();
     Json steps = Json::object();

@@ -64,12 +64,20 @@ struct GoldenModel {
 };
 ASSAY_JSON_STRUCT_WITH_DEFAULTS(GoldenModel, name, revision, architecture, files)
 
+// How far the model in the file's dtype lies from itself in float32, both on a CPU.
+struct OwnRounding {
+  double margin = 0;                      // the largest change in the gap between two of the best logits
+  std::vector<double> distances;          // between fingerprints, from the decoder's input on
+  std::map<std::string, Sequence> exact;  // what float32 gave, by input
+};
+
 struct GoldenFile {
   std::filesystem::path path;
   std::string dtype;
   int steps = kDefaultGoldenSteps;
   Configuration reference;
   std::optional<GoldenModel> model;
+  std::optional<OwnRounding> rounding;
   Recipe recipe;                    // empty if the file gives none, or only prose
   std::vector<std::string> inputs;  // of the recipe and the entries, in the file's order
   std::vector<GoldenEntry> entries;

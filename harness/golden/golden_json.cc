@@ -27,7 +27,8 @@ Json explanation_json(const Explanation& explanation) {
   if (const std::optional<Departure>& departure = explanation.departure) {
     json["departure"] = {{"layer", departure->layer ? Json(*departure->layer) : Json("input")},
                          {"index", departure->step},
-                         {"distance", departure->distance}};
+                         {"distance", departure->distance},
+                         {"in_float32", departure->in_float32}};
   }
   json["largest_distance"] = explanation.same_depth ? Json(explanation.largest_distance) : Json();
   return json;

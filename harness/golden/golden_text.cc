@@ -56,20 +56,24 @@ std::string describe_cause(const Explanation& explanation, const std::string& dt
   std::string text;
   if (const std::optional<Contest>& contest = explanation.contest) {
     const bool is_exact = contest->expected.found_logit && contest->found.expected_logit;
+    const bool is_close = contest->margin <= contest->explained;
+    const char* firm = is_close && explanation.departure ? "firm, since a layer departs" : "firm";
     text += describe_rival(contest->expected, expected_side, found_side);
     text += describe_rival(contest->found, expected_side, found_side);
-    text += line(fmt::format("    {}: the margin is {}{:.3g}, and {} explains {:g}",
-                             contest->near_tie ? "a near tie" : "firm", is_exact ? "" : "at least ",
-                             contest->margin, dtype, explanation.rounding.margin));
+    text += line(fmt::format("    {}: the margin is {}{:.3g}, and {} explains {:.3g}",
+                             contest->near_tie ? "a near tie" : firm, is_exact ? "" : "at least ",
+                             contest->margin, dtype, contest->explained));
   }
   if (!explanation.same_depth) return text + "    the two sides have different numbers of layers\n";
   if (const std::optional<Departure>& departure = explanation.departure) {
-    return text + line(fmt::format("    first to depart: {}, by {:.2g} at index {}, and {} explains {:g}",
-                                   layer_name(*departure), departure->distance, departure->step, dtype,
-                                   explanation.rounding.fingerprint));
+    return text + line(fmt::format("    first to depart: {}, by {:.2g} at index {}, and {} explains {:.2g}",
+                                   layer_name(*departure), departure->distance, departure->step,
+                                   departure->in_float32 ? "float32, in which it was run again," : dtype,
+                                   departure->explained));
   }
-  return text + line(fmt::format("    no layer departs: the largest distance is {:.2g}, and {} explains {:g}",
-                                 explanation.largest_distance, dtype, explanation.rounding.fingerprint));
+  return text +
+         line(fmt::format("    no layer departs: the largest distance is {:.2g}, and {} explains {:.2g}",
+                          explanation.largest_distance, dtype, explanation.explained_there));
 }
 
 // `check` is null where both sides are entries of the file.

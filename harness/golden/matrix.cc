@@ -9,7 +9,9 @@
 
 #include "harness/base/errors.h"
 #include "harness/base/interrupt.h"
+#include "harness/golden/rounding.h"
 #include "harness/measure/model_check.h"
+#include "harness/protocol/tolerance.h"
 #include "harness/provenance/redact.h"
 #include "harness/record/run_record.h"
 
@@ -71,10 +73,11 @@ Matrix::Matrix(const GoldenFile& file, const MatrixOptions& options, Observer& o
     : observer_(&observer),
       settings_(settings_for(file, options)),
       label_(options.label),
+      runs_here_(options.route.prefix.empty()),
       model_(open_model_for(options.route, settings_.model.value_or(""), observer)),
       text_(model_.local.folder),
       route_(options.route),
-      hello_(route_.greet()) {
+      hello_(route_.greet(settings_.device.value_or("auto"))) {
   choose_configurations();
 }
 
@@ -104,10 +107,9 @@ std::string Matrix::why_not_run(const Configuration& configuration) const {
   };
   if (std::ranges::none_of(devices_, is_its_kind)) {
     const auto known = std::ranges::find_if(hello_.devices, is_its_kind);
-    if (known == hello_.devices.end())
-      return fmt::format("the runner has no {} device", configuration.device);
-    return known->usable ? fmt::format("only {} was asked for", settings_.device.value_or(""))
-                         : known->detail;
+    if (known != hello_.devices.end() && !known->usable) return known->detail;
+    return settings_.device ? fmt::format("only {} was asked for", *settings_.device)
+                            : fmt::format("the runner has no {} device", configuration.device);
   }
   if (std::ranges::find(kAttentions, configuration.attention) == kAttentions.end()) {
     return fmt::format("assay has no attention \"{}\"", configuration.attention);
@@ -151,6 +153,45 @@ std::vector<Skipped> Matrix::for_each(const std::vector<Configuration>& wanted,
     visit();
   }
   return refused;
+}
+
+std::optional<GoldenEntry> Matrix::run_again(const Execution& execution, const Recipe& recipe,
+                                             const std::vector<Prompt>& prompts, int steps) {
+  const std::string what =
+      fmt::format("{} on {} in {}", model_.local.name, execution.device, execution.dtype);
+  try {
+    std::uint64_t weights = 0;  // at most
+    for (const auto& [name, digest] : describe_model().files) weights += digest.size_bytes / 2;
+    const std::uint64_t spare =
+        runs_here_ ? spare_memory_bytes() : loaded_.inventory.hardware.memory_bytes / 2;
+    // A GPU that runs out says so, while the system would end the runner.
+    if (execution.device == "cpu" && weights * kComparisonBytesPerWeight > spare) {
+      throw EnvironmentError("it does not fit in memory");
+    }
+    observer_->status(fmt::format("running {}, to tell rounding from a fault", what));
+    loaded_ = route_.load(model_.local.folder, execution);
+    return run(recipe, prompts, steps);
+  } catch (const std::runtime_error& error) {
+    throw_if_interrupted();
+    observer_->warning(
+        fmt::format("a fault may pass for rounding, since {} could not be run: {}", what, error.what()));
+    return std::nullopt;
+  }
+}
+
+std::optional<OwnRounding> Matrix::measure_rounding(const GoldenFile& file,
+                                                    const std::vector<Prompt>& prompts) {
+  const auto on_cpu = [&](const std::string& dtype) {
+    Execution execution = loaded_.execution;
+    execution.device = "cpu";
+    execution.dtype = dtype;
+    execution.kernels = "reference";  // which round the most
+    return run_again(execution, file.recipe, prompts, file.steps);
+  };
+  const std::optional<GoldenEntry> exact = on_cpu("float32");
+  if (!exact) return std::nullopt;
+  const std::optional<GoldenEntry> rounded = on_cpu(file.dtype);
+  return rounded ? std::optional(rounding_between(*exact, *rounded)) : std::nullopt;
 }
 
 GoldenModel Matrix::describe_model() const {

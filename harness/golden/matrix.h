@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -45,10 +46,17 @@ class Matrix {
   // an attention that the architecture lacks, and throws its InputError if it refuses them all.
   std::vector<Skipped> for_each(const std::vector<Configuration>& wanted, const std::function<void()>& visit);
 
+  // These two load the model again, and so come after for_each. They give nothing, and warn, if the runner
+  // cannot do that, or if float32 does not fit in memory.
+  std::optional<GoldenEntry> run_again(const Execution& execution, const Recipe& recipe,
+                                       const std::vector<Prompt>& prompts, int steps);
+  std::optional<OwnRounding> measure_rounding(const GoldenFile& file, const std::vector<Prompt>& prompts);
+
   const ModelText& text() const { return text_; }
 
   // The rest is about the configuration that is being visited.
   const MediaSupport& media_support() const { return loaded_.media; }
+  const Execution& execution() const { return loaded_.execution; }
   GoldenModel describe_model() const;
   // Throws InputError if the model is from the hub or a bundle, and the runner loaded other files.
   void require_vouched() const;
@@ -63,6 +71,7 @@ class Matrix {
   Observer* observer_;
   Settings settings_;
   std::string label_;
+  bool runs_here_;
   VouchedModel model_;
   ModelText text_;
   RunnerRoute route_;

@@ -13,7 +13,7 @@
 #include "harness/base/errors.h"
 #include "harness/base/files.h"
 #include "harness/golden/compare.h"
-#include "harness/golden/explain.h"
+#include "harness/golden/rounding.h"
 #include "harness/media/media_source.h"
 
 namespace assay {
@@ -101,7 +101,7 @@ std::vector<std::string> find_weak_inputs(const GoldenFile& file, const std::vec
                       name, item, prompts[i].media[item].kind));
     }
     const auto closest = std::ranges::min_element(steps, {}, margin_of);
-    if (margin_of(*closest) <= rounding_of(file.dtype).margin) {
+    if (margin_of(*closest) <= Rounding(file.dtype).margin()) {
       warnings.push_back(
           fmt::format("input \"{}\": index {} is a near tie in {} (margin {:.3g}), so a sound machine may "
                       "choose the other token",
@@ -158,6 +158,7 @@ Recording record_golden(const RecordOptions& options, Observer& observer) {
     if (entries.size() == 1) recording.warnings = find_weak_inputs(file, prompts, entries.back(), matrix);
   });
   recording.skipped.insert(recording.skipped.end(), refused.begin(), refused.end());
+  if (file.dtype != "float32" && !file.rounding) file.rounding = matrix.measure_rounding(file, prompts);
   write(file, entries);
   return recording;
 }

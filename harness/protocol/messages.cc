@@ -11,6 +11,16 @@ void read_if_present(const Json& json, const char* key, T& value) {
 
 }  // namespace
 
+void to_json(Json& json, const HelloRequest& request) {
+  json = {{"protocol", request.protocol}};
+  if (request.device) json["device"] = *request.device;
+}
+
+void from_json(const Json& json, HelloRequest& request) {
+  json.at("protocol").get_to(request.protocol);
+  read_if_present(json, "device", request.device);
+}
+
 void from_json(const Json& json, HelloReply& reply) {
   json.at("protocol").get_to(reply.protocol);
   json.at("runner").get_to(reply.runner);

@@ -38,13 +38,15 @@ void from_json(const Json& json, HelloReply& reply);
 
 struct HelloRequest {
   int protocol = kProtocolVersion;
+  std::optional<std::string> device;  // the one that will be asked for, so that no other GPU is tried
 };
-ASSAY_JSON_STRUCT(HelloRequest, protocol)
+void to_json(Json& json, const HelloRequest& request);
+void from_json(const Json& json, HelloRequest& request);
 
 // How a model is to be run. In a reply, every choice is the one that was made.
 struct Execution {
   std::string device = "auto";
-  std::string dtype = "auto";  // float32 on a CPU, bfloat16 on CUDA, float16 on MPS
+  std::string dtype = "auto";  // float32 on a CPU, bfloat16 on CUDA, on MPS float16 unless it overflows
   std::string attention = "sdpa";
   std::string kernels = "tuned";
   int threads = 0;  // 0 is every usable core

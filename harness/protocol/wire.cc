@@ -111,7 +111,9 @@ std::string encode_reply(const Reply& reply) {
 
 std::string encode_failure(const std::exception& error) {
   const char* kind = dynamic_cast<const InputError*>(&error) != nullptr ? "input" : "environment";
-  return dump_compact({{"error", {{"kind", kind}, {"message", error.what()}}}}) + '\n';
+  Json failure = {{"kind", kind}, {"message", error.what()}};
+  if (dynamic_cast<const RunnerSpoiled*>(&error) != nullptr) failure["restart"] = true;
+  return dump_compact({{"error", std::move(failure)}}) + '\n';
 }
 
 Reply decode_reply(std::string_view line, const Request& request) {
@@ -121,6 +123,7 @@ Reply decode_reply(std::string_view line, const Request& request) {
     if (const auto error = json->find("error"); error != json->end()) {
       const auto message = error->at("message").get<std::string>();
       if (error->at("kind") == "input") throw InputError("{}", message);
+      if (error->value("restart", false)) throw RunnerSpoiled("{}", message);
       throw EnvironmentError("{}", message);
     }
     // Checked before the rest, whose shape another version may have changed.

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <variant>
 
+#include "harness/base/errors.h"
 #include "harness/protocol/messages.h"
 
 namespace assay {
@@ -13,6 +14,12 @@ using Request = std::variant<HelloRequest, LoadRequest, CheckRequest, GenerateRe
                              ExpandRequest, TraceRequest, MemoryRequest>;
 using Reply = std::variant<HelloReply, LoadReply, CheckReply, GenerateReply, ScoreReply, ExpandReply,
                            TraceReply, PeakMemory>;
+
+// A failure after which only a new process can answer.
+class RunnerSpoiled : public EnvironmentError {
+ public:
+  using EnvironmentError::Error;
+};
 
 std::string encode_request(const Request& request);
 
@@ -24,8 +31,8 @@ std::string encode_reply(const Reply& reply);
 // The reply to a request that failed. It is the requester's fault if `error` is an InputError.
 std::string encode_failure(const std::exception& error);
 
-// The reply of the kind that answers `request`. A failure comes back as the InputError or EnvironmentError
-// that it was; a line that is no such reply is an EnvironmentError.
+// The reply of the kind that answers `request`. A failure comes back as the InputError,
+// RunnerSpoiled or EnvironmentError that it was; a line that is no such reply is an EnvironmentError.
 Reply decode_reply(std::string_view line, const Request& request);
 
 }  // namespace assay

@@ -19,6 +19,7 @@ const Prompt kPrompt{.ids = {1, 9690, 198}, .prefix_length = 2};
 TEST(Wire, EachRequestIsOneLineInTheDocumentedForm) {
   const std::vector<std::pair<Request, std::string>> requests = {
       {HelloRequest{}, R"({"op":"hello","protocol":1})"},
+      {HelloRequest{.device = "cuda:1"}, R"({"op":"hello","protocol":1,"device":"cuda:1"})"},
       {LoadRequest{.model = "a\nb", .execution = {.device = "cuda:1", .threads = 3, .prefix_cache = true}},
        R"({"op":"load","model":"a\nb","execution":{"device":"cuda:1","dtype":"auto","attention":"sdpa",)"
        R"("kernels":"tuned","threads":3,"prefix_cache":true,"quantize":"none"}})"},

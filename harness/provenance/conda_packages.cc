@@ -9,7 +9,6 @@
 #include <string_view>
 #include <system_error>
 
-#include "harness/base/errors.h"
 #include "harness/base/files.h"
 
 namespace assay {
@@ -33,12 +32,7 @@ std::optional<Package> package_of(const fs::path& record) {
 
 // Those directly in lib/. The text is searched and not parsed: an environment's records can take 100 MB.
 Names shared_libraries_in(const fs::path& record) {
-  std::string text;
-  try {
-    text = read_file(record);
-  } catch (const InputError&) {
-    return {};
-  }
+  const std::string text = read_if_there(record);
   constexpr std::string_view kStart = "\"lib/";
   Names names;
   for (std::size_t at = text.find(kStart); at != std::string::npos; at = text.find(kStart, at)) {

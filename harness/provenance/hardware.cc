@@ -19,7 +19,7 @@
 #include <vector>
 
 #include "harness/provenance/inventory.h"
-#include "harness/provenance/linux_cpu.h"
+#include "harness/provenance/linux_machine.h"
 
 namespace assay {
 namespace {
@@ -137,6 +137,14 @@ Hardware detect_hardware() {
   hardware.memory_bytes = system_setting(_SC_PHYS_PAGES) * system_setting(_SC_PAGESIZE);
   add_processors(hardware);
   return hardware;
+}
+
+std::uint64_t spare_memory_bytes() {
+#ifdef __APPLE__
+  return detect_hardware().memory_bytes / 2;
+#else
+  return read_spare_memory("/");
+#endif
 }
 
 }  // namespace assay

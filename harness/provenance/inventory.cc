@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <iterator>
 #include <set>
 #include <string_view>
 #include <system_error>
@@ -19,6 +20,7 @@
 #include "harness/base/strings.h"
 #include "harness/provenance/conda_packages.h"
 #include "harness/provenance/embedded.h"
+#include "harness/provenance/python_packages.h"
 #include "harness/provenance/source.h"
 
 namespace assay {
@@ -70,6 +72,7 @@ std::vector<fs::path> loaded_libraries() {
 Software describe_software() {
   const std::vector<fs::path> libraries = loaded_libraries();
   std::vector<Package> packages = packages_in_use(embedded_packages(), libraries);
+  std::ranges::move(python_packages_holding(libraries), std::back_inserter(packages));
   std::ranges::sort(packages, {}, [](const Package& p) { return std::tie(p.kind, p.name, p.version); });
   std::set<std::string> names;
   for (const fs::path& library : libraries) names.insert(library.filename());

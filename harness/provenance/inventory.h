@@ -76,4 +76,7 @@ ASSAY_JSON_STRUCT_WITH_DEFAULTS(Inventory, hardware, software, source, load_aver
 Hardware detect_hardware();
 Inventory take_inventory();
 
+// What this process could take now without being ended for it. On macOS, which swaps, half of all.
+std::uint64_t spare_memory_bytes();
+
 }  // namespace assay

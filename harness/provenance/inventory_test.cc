@@ -4,7 +4,8 @@
 #include <gmock/gmock.h>
 
 #include "harness/provenance/conda_packages.h"
-#include "harness/provenance/linux_cpu.h"
+#include "harness/provenance/linux_machine.h"
+#include "harness/provenance/python_packages.h"
 #include "harness/provenance/redact.h"
 #include "tests/support/folders.h"
 
@@ -50,6 +51,34 @@ TEST_F(UsableCores, AVersion1QuotaCountsAndHalfACoreIsStillOne) {
   EXPECT_EQ(with_all_threads(), 4);
   root_.write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "50000\n");
   EXPECT_EQ(with_all_threads(), 1);
+}
+
+TEST(SpareMemory, IsTheLeastOfTheMachinesAndEachControlGroups) {
+  const TempFolder root;
+  root.write("proc/meminfo", "MemTotal:  9000 kB\nMemAvailable:    8000 kB\n");
+  root.write("proc/self/cgroup", "4:memory:/old\n0::/job/step\n");
+  root.write("sys/fs/cgroup/job/step/memory.max", "max\n");
+  EXPECT_EQ(read_spare_memory(root.path()), 8000 * 1024);
+  root.write("sys/fs/cgroup/job/memory.max", "5000\n");
+  root.write("sys/fs/cgroup/job/memory.stat", "anon 1000\nfile 3000\nanon_thp 7\n");
+  EXPECT_EQ(read_spare_memory(root.path()), 4000);
+  root.write("sys/fs/cgroup/memory/old/memory.limit_in_bytes", "3000\n");
+  root.write("sys/fs/cgroup/memory/old/memory.stat", "rss 5\ntotal_rss 500\n");
+  EXPECT_EQ(read_spare_memory(root.path()), 2500);
+}
+
+TEST(Inventory, ListsThePythonPackagesWhoseLibrariesAreLoaded) {
+  const TempFolder site;
+  site.write("torch-2.11.0+cpu.dist-info/RECORD",
+             "torch/a.py,sha256=1,2\r\ntorch/lib/libc10.so,sha256=1,2\r\n");
+  site.write("nvidia_cublas-13.1.0.3.dist-info/RECORD", "nvidia/cu13/lib/libcublas.so.13,,\n");
+  site.write("nvidia_cufft-12.0.dist-info/RECORD", "nvidia/cu13/lib/libcufft.so.12,,\n");
+  site.write("other-1.dist-info/RECORD", "other/torch/lib/libc10.so,,\n");
+  site.write("bare-1.dist-info/METADATA", "");
+  EXPECT_THAT(python_packages_holding(
+                  {site / "torch/lib/libc10.so", site / "nvidia/cu13/lib/libcublas.so.13", "/lib/libc.so.6"}),
+              testing::UnorderedElementsAre(Package{"pypi", "torch", "2.11.0+cpu", ""},
+                                            Package{"pypi", "nvidia-cublas", "13.1.0.3", ""}));
 }
 
 TEST(LinuxCpu, NoProcAndNoSysIsNoError) {

@@ -5,11 +5,9 @@
 #include <ATen/Parallel.h>
 #include <ATen/Version.h>
 #include <fmt/format.h>
-#include <sys/resource.h>
 #include <torch/headeronly/version.h>
 
 #include <charconv>
-#include <fstream>
 #include <optional>
 
 #include "harness/base/errors.h"
@@ -18,7 +16,7 @@
 namespace assay::libtorch {
 namespace {
 
-std::string name_of(at::Device device) { return device.is_mps() ? "mps" : device.str(); }
+std::string device_name(at::Device device) { return device.is_mps() ? "mps" : device.str(); }
 
 at::Device cuda_device(int index) { return {at::kCUDA, static_cast<at::DeviceIndex>(index)}; }
 
@@ -30,18 +28,6 @@ std::optional<std::string> why_absent(at::Device device) {
   if (!at::Context::hasCUDART()) return "this build of LibTorch has no CUDA";
   if (cuda_device_count() == 0) return "CUDA finds no GPU; check the driver and CUDA_VISIBLE_DEVICES";
   return fmt::format("CUDA finds only {}, numbered from 0", counted(cuda_device_count(), "GPU"));
-}
-
-// A device can be listed and still fail, as when LibTorch has no kernels for its generation.
-std::optional<std::string> why_unusable(at::Device device) {
-  try {
-    if (std::optional<std::string> reason = why_absent(device)) return reason;
-    const at::Tensor ones = at::ones({4, 4}, at::device(device).dtype(at::kFloat));
-    if (ones.matmul(ones).sum().item<float>() == 64) return std::nullopt;
-    return "a small matrix product came out wrong";
-  } catch (const c10::Error& error) {
-    return std::string(split(error.what_without_backtrace(), '\n').front());
-  }
 }
 
 // CUDA may number GPUs in another order than the driver does, so a name is given only if all share it.
@@ -79,7 +65,7 @@ ChosenDevice choose_automatically(const Hardware& hardware) {
   std::string reason;
   for (const at::Device gpu : gpus) {
     const std::optional<std::string> fault = why_unusable(gpu);
-    if (!fault) return {gpu, name_of(gpu), {}};
+    if (!fault) return {gpu, device_name(gpu), {}};
     reason = *fault;
   }
   ChosenDevice chosen{at::kCPU, "cpu", {}};
@@ -90,32 +76,35 @@ ChosenDevice choose_automatically(const Hardware& hardware) {
   return chosen;
 }
 
-// On Linux, getrusage would count what the parent held when it started this process.
-std::optional<std::int64_t> peak_resident_bytes() {
-#ifdef __APPLE__
-  rusage usage{};
-  if (::getrusage(RUSAGE_SELF, &usage) == 0) return usage.ru_maxrss;
-#else
-  std::ifstream status("/proc/self/status");
-  for (std::string word; status >> word;) {
-    if (std::int64_t kibibytes = 0; word == "VmHWM:" && status >> kibibytes) return kibibytes * 1024;
-  }
-#endif
-  return std::nullopt;
-}
-
 }  // namespace
 
-std::vector<DeviceStatus> survey_devices(const Hardware& hardware) {
+// A device can be listed and still fail, as when LibTorch has no kernels for its generation.
+std::optional<std::string> why_unusable(at::Device device) {
+  try {
+    if (std::optional<std::string> reason = why_absent(device)) return reason;
+    const at::Tensor ones = at::ones({4, 4}, at::device(device).dtype(at::kFloat));
+    if (ones.matmul(ones).sum().item<float>() == 64) return std::nullopt;
+    return "a small matrix product came out wrong";
+  } catch (const c10::Error& error) {
+    return std::string(split(error.what_without_backtrace(), '\n').front());
+  }
+}
+
+std::vector<DeviceStatus> survey_devices(const Hardware& hardware, const std::optional<std::string>& wanted) {
   std::vector<DeviceStatus> statuses;
+  bool has_gpu = false;
   const auto add = [&](at::Device device, const std::string& name) {
+    const bool is_wanted = !wanted || *wanted == name || (*wanted == "cuda" && name == "cuda:0") ||
+                           (*wanted == "auto" && !has_gpu);
+    if (!is_wanted && !device.is_cpu() && !why_absent(device)) return;
     const std::optional<std::string> fault = why_unusable(device);
+    has_gpu = has_gpu || (!fault && !device.is_cpu());
     statuses.push_back({name, !fault, fault.value_or(describe(device, hardware))});
   };
   add(at::kCPU, "cpu");
   if (cuda_device_count() == 0) add(cuda_device(0), "cuda");
   for (int index = 0; index < cuda_device_count(); ++index)
-    add(cuda_device(index), name_of(cuda_device(index)));
+    add(cuda_device(index), device_name(cuda_device(index)));
   add({at::kMPS, 0}, "mps");
   return statuses;
 }
@@ -127,7 +116,7 @@ ChosenDevice choose_device(std::string_view name, const Hardware& hardware) {
     throw EnvironmentError("the device {} cannot be used: {}. `assay doctor` lists those that can", name,
                            *fault);
   }
-  return {device, name_of(device), {}};
+  return {device, device_name(device), {}};
 }
 
 std::map<std::string, std::string> prepare_device(at::Device device, int threads) {
@@ -136,22 +125,26 @@ std::map<std::string, std::string> prepare_device(at::Device device, int threads
   at::Context& context = at::globalContext();
   context.setAllowTF32CuBLAS(false);
   context.setAllowTF32CuDNN(false);
+  // It builds a plan for each new shape, which a decode step always has, at the cost of many steps.
+  context.setSDPUseCuDNN(false);
+  context.setAllowFP16ReductionCuBLAS(false);
+  context.setAllowBF16ReductionCuBLAS(false);
+  context.setAllowFP16AccumulationCuBLAS(false);
+  context.setAllowFP16BF16ReductionMathSDP(false);
+  const auto state = [](bool is_on) { return is_on ? "on" : "off"; };
+  constexpr auto kReduced = at::CuBLASReductionOption::AllowReducedPrecisionWithSplitK;
   return {{"libtorch", TORCH_VERSION},
           {"cpu_capability", at::get_cpu_capability()},
-          {"tf32", context.allowTF32CuBLAS() || context.allowTF32CuDNN() ? "on" : "off"}};
+          {"tf32", state(context.allowTF32CuBLAS() || context.allowTF32CuDNN())},
+          {"cudnn_attention", state(context.userEnabledCuDNNSDP())},
+          {"reduced_precision_sums",
+           state(context.allowFP16ReductionCuBLAS() == kReduced ||
+                 context.allowBF16ReductionCuBLAS() == kReduced || context.allowFP16AccumulationCuBLAS() ||
+                 context.allowFP16BF16ReductionMathSDP())}};
 }
 
 void synchronize(at::Device device) {
   if (device.is_cuda() || device.is_mps()) at::accelerator::synchronizeDevice(device.index());
-}
-
-PeakMemory peak_memory(at::Device device) {
-  PeakMemory peak{.resident_bytes = peak_resident_bytes()};
-  if (device.is_cuda()) {
-    const auto all = static_cast<std::size_t>(c10::CachingAllocator::StatType::AGGREGATE);
-    peak.device_bytes = at::accelerator::getDeviceStats(device.index()).reserved_bytes[all].peak;
-  }
-  return peak;
 }
 
 }  // namespace assay::libtorch

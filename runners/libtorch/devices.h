@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,8 +13,12 @@
 
 namespace assay::libtorch {
 
-// The CPU, each CUDA device and MPS. A usable one has just computed a small product correctly.
-std::vector<DeviceStatus> survey_devices(const Hardware& hardware);
+// Nothing if the device has just computed a small product correctly.
+std::optional<std::string> why_unusable(at::Device device);
+
+// The CPU, each CUDA device and MPS. Trying a GPU takes some of its memory for good, so with a name that
+// choose_device takes, the GPUs that it would not try are left out.
+std::vector<DeviceStatus> survey_devices(const Hardware& hardware, const std::optional<std::string>& wanted);
 
 struct ChosenDevice {
   at::Device device;
@@ -25,12 +30,11 @@ struct ChosenDevice {
 // EnvironmentError; only auto moves on to another.
 ChosenDevice choose_device(std::string_view name, const Hardware& hardware);
 
-// Makes `device` the current one, sets the thread count and turns TF32 off. Returns what to record of that.
+// Makes `device` the current one, sets the thread count, and turns off cuDNN's attention and all sums in less
+// than float32. Returns what to record of that.
 std::map<std::string, std::string> prepare_device(at::Device device, int threads);
 
 // Waits until the device has finished all that it was given.
 void synchronize(at::Device device);
-
-PeakMemory peak_memory(at::Device device);
 
 }  // namespace assay::libtorch

@@ -11,6 +11,19 @@
 
 namespace assay::libtorch {
 
+// The CPU first.
+inline const std::vector<std::string>& usable_devices() {
+  static const std::vector<std::string> kNames = [] {
+    const auto hello = std::get<HelloReply>(Runner().answer(HelloRequest{}));
+    std::vector<std::string> names;
+    for (const DeviceStatus& device : hello.devices) {
+      if (device.usable) names.push_back(device.name);
+    }
+    return names;
+  }();
+  return kNames;
+}
+
 class Loaded {
  public:
   explicit Loaded(const Fixture& fixture, Execution execution = {}) {

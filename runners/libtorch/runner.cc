@@ -21,9 +21,11 @@
 #include "harness/provenance/inventory.h"
 #include "harness/provenance/model_files.h"
 #include "harness/text/grammar.h"
+#include "runners/libtorch/checks/device_checks.h"
+#include "runners/libtorch/checks/float32_comparison.h"
+#include "runners/libtorch/default_dtype.h"
 #include "runners/libtorch/devices.h"
 #include "runners/libtorch/methods/baseline.h"
-#include "runners/libtorch/methods/device_checks.h"
 #include "runners/libtorch/methods/grammar.h"
 #include "runners/libtorch/methods/prefix_cache.h"
 #include "runners/libtorch/methods/scoring.h"
@@ -47,27 +49,38 @@ T choose(std::string_view setting, const std::string& name, const std::map<std::
   throw InputError("unknown {} \"{}\"{}", setting, name, suggestion_or_list(name, known));
 }
 
-const char* default_dtype(at::Device device) {
-  if (device.is_cuda()) return "bfloat16";
-  return device.is_mps() ? "float16" : "float32";
-}
-
 DecoderOptions decoder_options(const Execution& execution, at::Device device) {
   DecoderOptions options{.device = device, .limits = device.is_cpu() ? Limits{} : kGpuLimits};
-  options.dtype =
-      choose<at::ScalarType>("dtype", execution.dtype,
-                             {{"float32", at::kFloat}, {"bfloat16", at::kBFloat16}, {"float16", at::kHalf}});
+  if (execution.dtype != "auto") {
+    options.dtype = choose<at::ScalarType>(
+        "dtype", execution.dtype,
+        {{"float32", at::kFloat}, {"bfloat16", at::kBFloat16}, {"float16", at::kHalf}});
+  }
   options.attention =
       choose<AttentionKernel>("attention", execution.attention,
                               {{"eager", AttentionKernel::kEager}, {"sdpa", AttentionKernel::kSdpa}});
-  options.tuned = choose<bool>("kernels", execution.kernels,
-                               {{"tuned", has_tuned_kernels(device)}, {"reference", false}});
+  if (choose<bool>("kernels", execution.kernels, {{"tuned", true}, {"reference", false}})) {
+    options.tuned = has_tuned_kernels(device);
+    if (device.is_cuda()) options.capture = capture_cuda_graphs;
+  }
   options.is_int8 = choose<bool>("quantize", execution.quantize, {{"none", false}, {"int8", true}});
   if (options.is_int8 && (!device.is_cpu() || options.dtype != at::kFloat)) {
     throw InputError("int8 runs on a CPU, from float32, and this is {} in {}; leave out --device and --dtype",
                      execution.device, execution.dtype);
   }
   return options;
+}
+
+// Whether the checks are to compare the model with float32 on the CPU. Warns if they should, but cannot.
+bool plan_comparison(const DecoderOptions& options, const std::filesystem::path& folder,
+                     std::vector<std::string>& warnings) {
+  if (options.device.is_cpu() && options.dtype == at::kFloat) return false;
+  const std::int64_t needed = comparison_bytes(folder);
+  if (std::cmp_less_equal(needed, spare_memory_bytes())) return true;
+  warnings.push_back(
+      fmt::format("the device checks leave out float32 on the CPU, which would need {:.1f} GB of free memory",
+                  static_cast<double>(needed) / 1e9));
+  return false;
 }
 
 void validate_ids(const TokenIds& ids, std::string_view where, const Architecture& model) {
@@ -143,6 +156,7 @@ struct Runner::Model {
   Decoder decoder;
   bool keeps_prefixes = false;
   std::filesystem::path folder;
+  bool is_compared = false;  // with float32 on the CPU
   Cache no_prefix = decoder.empty_cache(0);
   PrefixCache prefixes{kPrefixCacheBytes};
   std::optional<GrammarVocabulary> trie;
@@ -175,7 +189,10 @@ Reply Runner::answer(const Request& request) {
   try {
     return std::visit([&](const auto& alternative) { return Reply(this->reply_to(alternative)); }, request);
   } catch (const c10::Error& error) {
-    throw EnvironmentError("LibTorch failed: {}", trim(error.what_without_backtrace()));
+    const std::string_view cause = trim(error.what_without_backtrace());
+    // After some faults, CUDA fails every later call of the process.
+    if (why_unusable(device_)) throw RunnerSpoiled("LibTorch failed, and the device with it: {}", cause);
+    throw EnvironmentError("LibTorch failed: {}", cause);
   }
 }
 
@@ -184,12 +201,12 @@ Runner::Model& Runner::model() {
   return *model_;
 }
 
-HelloReply Runner::reply_to(const HelloRequest& /*request*/) {
+HelloReply Runner::reply_to(const HelloRequest& request) {
   HelloReply reply{.runner = "libtorch",
                    .methods = {"baseline", "constrained", "forked", "grammar", "search"},
                    .inventory = take_inventory(),
                    .operations = {"expand", "trace", "memory"}};
-  reply.devices = survey_devices(reply.inventory.hardware);
+  reply.devices = survey_devices(reply.inventory.hardware, request.device);
   return reply;
 }
 
@@ -204,29 +221,46 @@ LoadReply Runner::reply_to(const LoadRequest& request) {
   if (execution.device == "auto" && execution.quantize == "int8") execution.device = "cpu";
   const ChosenDevice chosen = choose_device(execution.device, hardware);
   execution.device = chosen.name;
-  if (execution.dtype == "auto") execution.dtype = default_dtype(chosen.device);
+  device_ = chosen.device;
   if (execution.threads == 0) execution.threads = std::max(1, hardware.usable_cores);
   const DecoderOptions options = decoder_options(execution, chosen.device);
-  if (!options.tuned) execution.kernels = "reference";
   reply.details = prepare_device(chosen.device, execution.threads);
   reply.warnings = chosen.warnings;
 
   reply.model_files = digest_model_files(request.model, ModelParts::kAll);
-  Decoder decoder = Decoder::load(request.model, options);
+  const std::vector dtypes = execution.dtype == "auto"
+                                 ? default_dtypes(device_, read_architecture(request.model))
+                                 : std::vector{options.dtype};
+  Decoder decoder = load_finite(request.model, options, dtypes, reply.warnings);
+  execution.dtype = name_of(decoder.options().dtype);
+  if (!options.tuned && decoder.replayed_shapes().empty()) execution.kernels = "reference";
   reply.architecture = decoder.architecture().name;
   reply.context_length = decoder.architecture().context_length;
   reply.vocabulary_size = decoder.architecture().vocabulary_size;
   reply.media = decoder.media_encoder().support();
   reply.details["checkpoint_dtype"] = decoder.stored_types();
   reply.details.merge(decoder.details());
+  if (options.capture && decoder.replayed_shapes().empty()) {
+    reply.warnings.push_back("short passes will be slower, since CUDA graphs are " +
+                             reply.details.at("cuda_graphs"));
+  }
   reply.inventory = take_inventory();
-  auto loaded = std::make_unique<Model>(Model{std::move(decoder), execution.prefix_cache, request.model});
+  const bool is_compared = plan_comparison(decoder.options(), request.model, reply.warnings);
+  auto loaded =
+      std::make_unique<Model>(Model{std::move(decoder), execution.prefix_cache, request.model, is_compared});
   if (std::ranges::find(request.methods, "grammar") != request.methods.end()) loaded->vocabulary();
   model_ = std::move(loaded);
   return reply;
 }
 
-CheckReply Runner::reply_to(const CheckRequest& /*request*/) { return {check_device(model().decoder)}; }
+CheckReply Runner::reply_to(const CheckRequest& /*request*/) {
+  std::vector<DeviceCheck> checks = check_device(model().decoder);
+  if (!model().is_compared) return {checks};
+  memory_.leave_out([&] {
+    std::ranges::move(compare_with_float32(model().decoder, model().folder), std::back_inserter(checks));
+  });
+  return {checks};
+}
 
 GenerateReply Runner::reply_to(const GenerateRequest& request) {
   const Decoder& decoder = model().decoder;
@@ -296,8 +330,6 @@ TraceReply Runner::reply_to(const TraceRequest& request) {
   return {trace_greedily(decoder, {input.ids, input.spans}, request.steps, request.best)};
 }
 
-PeakMemory Runner::reply_to(const MemoryRequest& /*request*/) {
-  return peak_memory(model_ ? model_->decoder.options().device : at::Device(at::kCPU));
-}
+PeakMemory Runner::reply_to(const MemoryRequest& /*request*/) const { return memory_.peak(device_); }
 
 }  // namespace assay::libtorch

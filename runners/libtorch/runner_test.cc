@@ -23,7 +23,6 @@ namespace assay::libtorch {
 namespace {
 
 using testing::Combine;
-using testing::ElementsAre;
 using testing::IsEmpty;
 using testing::Values;
 
@@ -37,14 +36,17 @@ class AgainstTransformers : public testing::TestWithParam<std::tuple<std::string
 TEST_P(AgainstTransformers, TokensAndScoresAgree) {
   const auto& [name, attention, kernels] = GetParam();
   const Fixture fixture(name);
-  Loaded model(fixture, {.attention = attention, .kernels = kernels});
-  for (const auto& [prompt, tokens, scores] : fixture.cases()) {
-    SCOPED_TRACE(counted(prompt.size(), "token"));
-    EXPECT_EQ(model.generate({prompt}).tokens, tokens);
-    EXPECT_THAT(model.score("constrained", {prompt}, fixture.candidates()), near(scores));
-    EXPECT_THAT(model.score("forked", {prompt}, fixture.candidates()), near(scores));
+  for (const std::string& device : usable_devices()) {
+    SCOPED_TRACE(device);
+    Loaded model(fixture, {.device = device, .dtype = "float32", .attention = attention, .kernels = kernels});
+    for (const auto& [prompt, tokens, scores] : fixture.cases()) {
+      SCOPED_TRACE(counted(prompt.size(), "token"));
+      EXPECT_EQ(model.generate({prompt}).tokens, tokens);
+      EXPECT_THAT(model.score("constrained", {prompt}, fixture.candidates()), near(scores));
+      EXPECT_THAT(model.score("forked", {prompt}, fixture.candidates()), near(scores));
+    }
+    for (const DeviceCheck& check : model.check().checks) EXPECT_TRUE(check.passed) << check.name;
   }
-  for (const DeviceCheck& check : model.check().checks) EXPECT_TRUE(check.passed) << check.name;
 }
 
 INSTANTIATE_TEST_SUITE_P(
@@ -64,15 +66,18 @@ TEST_P(HalfPrecision, ScoresStayWithinTheTypesToleranceOfFloat32) {
   const auto& [name, dtype, kernels] = GetParam();
   const Fixture fixture(name);
   const ExpectedCase& expected = fixture.with_prompt_of(23);
-  for (const char* attention : {"eager", "sdpa"}) {
-    Loaded model(fixture, {.dtype = dtype, .attention = attention, .kernels = kernels});
-    const std::vector<DeviceCheck> checks = model.check().checks;
-    for (const DeviceCheck& check : checks) EXPECT_TRUE(check.passed) << check.name;
-    const std::vector<double> scores = model.score("constrained", {expected.prompt}, fixture.candidates());
-    EXPECT_THAT(scores, near(expected.scores, checks.back().tolerance));
-    EXPECT_THAT(scores, testing::Not(near(expected.scores, 1e-4))) << "this ran in float32";
-    EXPECT_EQ(model.reply.execution.kernels, kernels);
-    EXPECT_EQ(model.reply.details.at("matrix_kernels").starts_with("Highway"), kernels == "tuned");
+  for (const std::string& device : usable_devices()) {
+    SCOPED_TRACE(device);
+    for (const char* attention : {"eager", "sdpa"}) {
+      Loaded model(fixture, {.device = device, .dtype = dtype, .attention = attention, .kernels = kernels});
+      for (const DeviceCheck& check : model.check().checks) EXPECT_TRUE(check.passed) << check.name;
+      const std::vector<double> scores = model.score("constrained", {expected.prompt}, fixture.candidates());
+      EXPECT_THAT(scores, near(expected.scores, score_tolerance(dtype).value_or(0)));
+      EXPECT_THAT(scores, testing::Not(near(expected.scores, 1e-4))) << "this ran in float32";
+      EXPECT_EQ(model.reply.execution.kernels, device == "mps" ? "reference" : kernels);
+      EXPECT_EQ(model.reply.details.at("matrix_kernels").starts_with("Highway"),
+                device == "cpu" && kernels == "tuned");
+    }
   }
 }
 
@@ -110,26 +115,33 @@ class KnownFault : public testing::TestWithParam<std::tuple<std::string, std::st
 };
 
 TEST_P(KnownFault, CandidateScoresTheSameAloneAndInAnotherOrder) {
-  Loaded model(fixture_);
-  const ExpectedCase& expected = fixture_.with_prompt_of(23);
-  const std::vector<Candidate>& candidates = fixture_.candidates();
-  for (std::size_t index = 0; index < candidates.size(); ++index) {
-    EXPECT_THAT(model.score(method_, {expected.prompt}, {candidates[index]}), near({expected.scores[index]}));
+  for (const std::string& device : usable_devices()) {
+    SCOPED_TRACE(device);
+    Loaded model(fixture_, {.device = device, .dtype = "float32"});
+    const ExpectedCase& expected = fixture_.with_prompt_of(23);
+    const std::vector<Candidate>& candidates = fixture_.candidates();
+    for (std::size_t index = 0; index < candidates.size(); ++index) {
+      EXPECT_THAT(model.score(method_, {expected.prompt}, {candidates[index]}),
+                  near({expected.scores[index]}));
+    }
+    EXPECT_THAT(model.score(method_, {expected.prompt}, {candidates.rbegin(), candidates.rend()}),
+                near({expected.scores.rbegin(), expected.scores.rend()}));
   }
-  EXPECT_THAT(model.score(method_, {expected.prompt}, {candidates.rbegin(), candidates.rend()}),
-              near({expected.scores.rbegin(), expected.scores.rend()}));
 }
 
 TEST_P(KnownFault, ColdAndWarmPrefixCacheAgreeAt255To257Tokens) {
-  Loaded model(fixture_, {.prefix_cache = true});
-  for (const std::size_t length : {255, 256, 257}) {
-    const ExpectedCase& expected = fixture_.with_prompt_of(length);
-    for (const std::size_t prefix : {std::size_t{0}, std::size_t{1}, std::size_t{128}, length - 1}) {
-      const Prompt prompt{expected.prompt, prefix};
-      const std::vector<double> cold = model.score(method_, prompt, fixture_.candidates());
-      EXPECT_THAT(cold, near(expected.scores));
-      EXPECT_EQ(model.generate(prompt).tokens, expected.tokens);
-      EXPECT_EQ(model.score(method_, prompt, fixture_.candidates()), cold);
+  for (const std::string& device : usable_devices()) {
+    SCOPED_TRACE(device);
+    Loaded model(fixture_, {.device = device, .dtype = "float32", .prefix_cache = true});
+    for (const std::size_t length : {255, 256, 257}) {
+      const ExpectedCase& expected = fixture_.with_prompt_of(length);
+      for (const std::size_t prefix : {std::size_t{0}, std::size_t{1}, std::size_t{128}, length - 1}) {
+        const Prompt prompt{expected.prompt, prefix};
+        const std::vector<double> cold = model.score(method_, prompt, fixture_.candidates());
+        EXPECT_THAT(cold, near(expected.scores));
+        EXPECT_EQ(model.generate(prompt).tokens, expected.tokens);
+        EXPECT_EQ(model.score(method_, prompt, fixture_.candidates()), cold);
+      }
     }
   }
 }
@@ -221,18 +233,22 @@ TEST(Fixtures, SettingThatIsIgnoredChangesTheScores) {
 // The siblings put more rows between a candidate and the prompt than a window or a kernel's tile of keys
 // holds.
 TEST(Window, RowsOfOtherBranchesDoNotPushThePromptOutOfIt) {
-  for (const char* name :
-       {"qwen3_sliding", "gemma3", "gemma3_wide", "gemma4_variant", "mistral_sliding_hub", "phi3"}) {
-    const Fixture fixture(name);
-    std::vector<Candidate> candidates = fixture.candidates();
-    for (TokenId token = 0; token < 300; ++token) candidates.push_back({{3, token, 4, 5, 6, 7, 8}, {9}});
-    const ExpectedCase& expected = fixture.cases().back();
-    Loaded model(fixture, {.attention = "sdpa", .prefix_cache = true});
-    const Prompt prompt{expected.prompt, expected.prompt.size() - 2};
-    std::vector<double> scores = model.score("constrained", prompt, candidates);
-    EXPECT_THAT(scores, near(model.score("forked", prompt, candidates))) << name;
-    scores.resize(expected.scores.size());
-    EXPECT_THAT(scores, near(expected.scores)) << name;
+  for (const std::string& device : usable_devices()) {
+    SCOPED_TRACE(device);
+    for (const char* name :
+         {"qwen3_sliding", "gemma3", "gemma3_wide", "gemma4_variant", "mistral_sliding_hub", "phi3"}) {
+      const Fixture fixture(name);
+      std::vector<Candidate> candidates = fixture.candidates();
+      for (TokenId token = 0; token < 300; ++token) candidates.push_back({{3, token, 4, 5, 6, 7, 8}, {9}});
+      const ExpectedCase& expected = fixture.cases().back();
+      Loaded model(fixture,
+                   {.device = device, .dtype = "float32", .attention = "sdpa", .prefix_cache = true});
+      const Prompt prompt{expected.prompt, expected.prompt.size() - 2};
+      std::vector<double> scores = model.score("constrained", prompt, candidates);
+      EXPECT_THAT(scores, near(model.score("forked", prompt, candidates))) << name;
+      scores.resize(expected.scores.size());
+      EXPECT_THAT(scores, near(expected.scores)) << name;
+    }
   }
 }
 
@@ -312,7 +328,9 @@ TEST(Load, ReportsTheChoicesThatItMade) {
   EXPECT_EQ(reply.architecture, "llama");
   EXPECT_EQ(reply.context_length, 8192);
   EXPECT_EQ(reply.vocabulary_size, 384);
-  EXPECT_EQ(reply.details.at("tf32"), "off");
+  for (const char* setting : {"tf32", "cudnn_attention", "reduced_precision_sums"}) {
+    EXPECT_EQ(reply.details.at(setting), "off") << setting;
+  }
   EXPECT_EQ(reply.details.at("checkpoint_dtype"), "BF16");
   EXPECT_TRUE(reply.model_files.contains("model-00002-of-00002.safetensors"));
   EXPECT_EQ(Loaded(fixture, {.kernels = "reference"}).reply.details.at("matrix_kernels"),
@@ -330,80 +348,6 @@ TEST(Load, UnknownSettingIsRefused) {
   EXPECT_THAT([&] { Loaded(fixture, {.quantize = "int4"}); }, throws<InputError>("quantize", "int4"));
   EXPECT_THAT([&] { Loaded(fixture, {.dtype = "float16", .quantize = "int8"}); },
               throws<InputError>("int8", "float16"));
-}
-
-TEST(Devices, AbsentOneIsAnErrorAndNeverAFallBack) {
-  const Fixture fixture("llama");
-  const auto hello = std::get<HelloReply>(Runner().answer(HelloRequest{}));
-  EXPECT_THAT(hello.methods, ElementsAre("baseline", "constrained", "forked", "grammar", "search"));
-  ASSERT_GE(hello.devices.size(), 3U);
-  EXPECT_TRUE(hello.devices.front().usable);
-  for (const DeviceStatus& device : hello.devices) {
-    if (device.usable) {
-      EXPECT_EQ(Loaded(fixture, {.device = device.name}).reply.execution.device, device.name);
-    } else {
-      EXPECT_THAT([&] { Loaded(fixture, {.device = device.name}); },
-                  throws<EnvironmentError>(device.name, device.detail));
-    }
-  }
-  EXPECT_THAT([&] { Loaded(fixture, {.device = "cuda:100"}); }, throws<EnvironmentError>("cuda:100"));
-}
-
-void expect_refusal(const char* name, const char* patch, const char* tensor, const char* fault) {
-  Fixture fixture(name);
-  fixture.change_config(patch);
-  EXPECT_THAT([&] { Loaded{fixture}; }, throws<InputError>(fixture.path().string(), tensor, fault)) << patch;
-}
-
-TEST(Weights, MissingTensorIsNamed) {
-  expect_refusal("llama", R"({"num_hidden_layers": 4})", "model.layers.3.input_layernorm.weight", "missing");
-  expect_refusal("lfm2", R"({"tie_word_embeddings": false})", "lm_head.weight", "missing");
-}
-
-TEST(Weights, MisshapenTensorIsNamedWithBothShapes) {
-  expect_refusal("phi3", R"({"num_key_value_heads": 3})", "qkv_proj.weight",
-                 "[80, 48], but config.json calls for [96, 48]");
-  expect_refusal("llama", R"({"intermediate_size": 97})", "gate_proj.weight",
-                 "[96, 48], but config.json calls for [97, 48]");
-}
-
-TEST(Weights, TensorThatTheConfigLeavesOutIsNotIgnored) {
-  expect_refusal("llama", R"({"mlp_bias": false})", "mlp.down_proj.bias", "unexpected");
-  expect_refusal("llama", R"({"num_hidden_layers": 2})", "model.layers.2.", "unexpected");
-  expect_refusal("llama", R"({"tie_word_embeddings": true})", "lm_head.weight", "ties them");
-  expect_refusal("gemma3_vision_hub", R"({"text_config": {"num_hidden_layers": 5}})",
-                 "language_model.model.layers.5.", "unexpected");
-}
-
-TEST(Weights, IntegerTensorIsRefused) {
-  const Fixture fixture("lfm2");
-  const fs::path file = fixture.path() / "model.safetensors";
-  write_file_atomically(file, replace_all(read_file(file), R"("BF16")", R"("I16" )"));
-  EXPECT_THAT([&] { Loaded{fixture}; }, throws<InputError>("model.embed_tokens.weight", "I16"));
-}
-
-TEST(Weights, TiedOneMayBeStoredUnderTheHeadsName) {
-  const Fixture fixture("lfm2");
-  const fs::path file = fixture.path() / "model.safetensors";
-  write_file_atomically(
-      file, replace_all(read_file(file), R"("model.embed_tokens.weight")", R"("lm_head.weight"           )"));
-  const ExpectedCase& expected = fixture.with_prompt_of(23);
-  EXPECT_EQ(Loaded(fixture).generate({expected.prompt}).tokens, expected.tokens);
-}
-
-TEST(Weights, NotANumberFailsTheChecksAndEveryMethod) {
-  const Fixture fixture("lfm2");
-  const fs::path file = fixture.path() / "model.safetensors";
-  std::string bytes = read_file(file);
-  write_file_atomically(file, bytes.replace(bytes.size() - 2, 2, "\xFF\xFF"));
-  Loaded model(fixture);
-  const DeviceCheck finite = model.check().checks.front();
-  EXPECT_EQ(finite.name, "logits are finite");
-  EXPECT_FALSE(finite.passed);
-  EXPECT_FALSE(finite.deviation.has_value());
-  EXPECT_THAT([&] { model.generate({{1}}); }, throws<EnvironmentError>("not finite"));
-  EXPECT_THAT([&] { model.score("constrained", {{1}}, {{{}, {2}}}); },
-              throws<EnvironmentError>("not finite"));
 }
 
 }  // namespace

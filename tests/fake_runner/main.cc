@@ -25,7 +25,7 @@ struct Script {
   double slowdown_ms = 0;     // added for each request so far
   int sleep_ms = 0;           // real time for each request
   std::string log;            // a file that gains this process's id for each request
-  std::string fault;          // "die", "hang", "error" or "few-scores"
+  std::string fault;          // "die", "hang", "error", "spoil" or "few-scores"
   std::vector<int> fault_on;  // numbers of requests, from 0, counted over all the processes that share `log`
   std::size_t fault_from_prompt_length = 0;
   bool fail_check = false;
@@ -142,6 +142,8 @@ class FakeRunner {
     std::this_thread::sleep_for(
         std::chrono::milliseconds(faulty && script_.fault == "hang" ? 60'000 : script_.sleep_ms));
     if (faulty && script_.fault == "error") throw EnvironmentError("the fake device is out of memory");
+    is_spoiled_ = is_spoiled_ || (faulty && script_.fault == "spoil");
+    if (is_spoiled_) throw RunnerSpoiled("an illegal memory access");
     if (faulty && script_.fault == "die") {
       std::cerr << "last words\n";
       std::ignore = std::raise(SIGKILL);
@@ -152,6 +154,7 @@ class FakeRunner {
   Script script_;
   Descriptor log_;
   int requests_ = 0;
+  bool is_spoiled_ = false;
   std::size_t traced_ = 0;
 };
 

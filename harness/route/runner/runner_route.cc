@@ -59,13 +59,14 @@ bool is_remote(const RouteSpec& spec) { return host_of(spec).kind != RouteHost::
 
 std::vector<std::string> runner_command(const RouteSpec& spec) {
   if (!spec.command.empty()) return spec.command;
-  if (spec.kind == "transformers") {
+  const fs::path shipped = executable_path().parent_path() / ("assay-" + spec.kind);
+  // The wheel has it beside the program, for the Python that it was installed in.
+  if (spec.kind == "transformers" && !fs::exists(shipped)) {
     const fs::path script = transformers_script();
     // Behind a prefix the script runs elsewhere, and installs there.
     if (spec.prefix.empty()) install_environment(script);
     return {script.string()};
   }
-  const fs::path shipped = executable_path().parent_path() / ("assay-" + spec.kind);
   if (!is_remote(spec) && !fs::exists(shipped)) {
     throw EnvironmentError("the {} runner is not built: {} is missing; tools/assay builds it", spec.kind,
                            shipped.string());
@@ -172,6 +173,8 @@ std::variant<Reply, Failure> RunnerRoute::measure(const Request& request) {
   const auto& line = std::get<std::string>(result);
   try {
     return decode_reply(line, request);
+  } catch (const RunnerSpoiled& error) {
+    return Failure{Failure::Kind::kStuck, secrets_.mask(error.what())};
   } catch (const std::runtime_error& error) {
     // After a line that is no reply, the true reply may still come and be taken for the next one.
     const std::optional<Json> json = try_parse_json(line);
@@ -180,7 +183,7 @@ std::variant<Reply, Failure> RunnerRoute::measure(const Request& request) {
   }
 }
 
-HelloReply RunnerRoute::greet() {
+HelloReply RunnerRoute::greet(const std::optional<std::string>& device) {
   end_runner();
   ending_.reset();
   has_answered_ = false;
@@ -190,7 +193,7 @@ HelloReply RunnerRoute::greet() {
   } catch (const EnvironmentError& error) {
     throw FarSideError({FarSideFault::Cause::kNoCommand, secrets_.mask(error.what())});
   }
-  auto hello = std::get<HelloReply>(set_up(HelloRequest{}));
+  auto hello = std::get<HelloReply>(set_up(HelloRequest{.device = device}));
   operations_ = hello.operations;
   return hello;
 }
@@ -251,7 +254,7 @@ RouteFacts RunnerRoute::start(const RouteNeeds& needs) {
   if (needs.concurrency > 1) {
     throw InputError("the {} runner takes one request at a time; --concurrency is for servers", spec_.kind);
   }
-  const HelloReply hello = greet();
+  const HelloReply hello = greet(needs.execution.device);
   std::vector<std::string> left_out;
   LoadReply loaded = load_for(needs, hello, left_out);
   if (loaded.execution.quantize != needs.execution.quantize) {

@@ -19,8 +19,8 @@ class RunnerRoute final : public Route {
   explicit RunnerRoute(RouteSpec spec) : spec_(std::move(spec)), secrets_(spec_) {}
   ~RunnerRoute() override;
 
-  // Starts the runner and shakes hands, with no model.
-  HelloReply greet();
+  // Starts the runner and shakes hands, with no model. Given a `device`, the runner tries no other GPU.
+  HelloReply greet(const std::optional<std::string>& device = std::nullopt);
 
   RouteFacts start(const RouteNeeds& needs) override;
   Outcome generate(const GenerateRequest& request) override;

@@ -8,7 +8,7 @@ namespace assay::libtorch {
 Generation generate_greedily(const Decoder& decoder, const Cache& prefix, Pending pending,
                              std::int64_t max_new_tokens, std::span<const TokenId> end_tokens) {
   const std::int64_t most = token_budget(decoder, prefix, pending, max_new_tokens);
-  Cache cache = prefix.fork(1, std::ssize(pending.tokens) + most);
+  Cache cache = decoder.fork(prefix, std::ssize(pending.tokens) + most);
   Generation generation;
   generation.tokens.reserve(most);
   while (std::ssize(generation.tokens) < most && !generation.stopped) {

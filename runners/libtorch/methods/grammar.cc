@@ -10,7 +10,7 @@ Generation generate_by_grammar(const Decoder& decoder, const Cache& prefix, Pend
                                GrammarMatcher matcher, std::int64_t max_new_tokens,
                                std::span<const TokenId> end_tokens) {
   const std::int64_t most = token_budget(decoder, prefix, pending, max_new_tokens);
-  Cache cache = prefix.fork(1, std::ssize(pending.tokens) + most);
+  Cache cache = decoder.fork(prefix, std::ssize(pending.tokens) + most);
   TokenIds unread(pending.tokens.begin(), pending.tokens.end());
   TokenIds tokens;
   while (std::ssize(tokens) < most && !matcher.complete()) {

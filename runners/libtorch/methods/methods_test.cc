@@ -11,9 +11,9 @@
 #include <string>
 #include <vector>
 
+#include "runners/libtorch/checks/device_checks.h"
 #include "runners/libtorch/fixtures_test.h"
 #include "runners/libtorch/methods/baseline.h"
-#include "runners/libtorch/methods/device_checks.h"
 #include "runners/libtorch/methods/prefix_cache.h"
 #include "runners/libtorch/methods/scoring.h"
 #include "runners/libtorch/methods/search.h"
@@ -104,7 +104,7 @@ TEST(MediaSpans, OnlyTheTokensOfABidirectionalPictureSeeLaterOnes) {
       Cache cache = decoder.empty_cache(45);
       at::Tensor seen;
       decoder.extend({TokenIds(45, 7), spans}, cache, [&](std::size_t depth, const at::Tensor& states) {
-        if (depth == 1) seen = states[0];
+        if (depth == 1) seen = states[0].clone();
       });
       return seen;
     };
@@ -142,12 +142,18 @@ at::Tensor plain_softmax(const at::Tensor& scores, std::int64_t dimension,
   return scores.softmax(dimension, dtype);
 }
 
+at::Tensor shape_of_where(const at::Tensor& condition, const at::Tensor& chosen,
+                          const at::Tensor& /*other*/) {
+  return at::empty(condition.sizes(), chosen.options());
+}
+
 // The meta device has shapes and no values, and refuses to mix with the CPU's tensors. So each method must
 // get as far as reading its result.
 TEST_P(Methods, NoPathAssumesTheCpu) {
-  // LibTorch's own SDPA needs an operator whose meta kernel is written in Python.
+  // LibTorch's own SDPA needs operators whose meta kernels are written in Python.
   torch::Library missing(torch::Library::IMPL, "aten", c10::DispatchKey::Meta, __FILE__, __LINE__);
   missing.impl("_safe_softmax", &plain_softmax);
+  missing.impl("where.self", &shape_of_where);
 
   for (const AttentionKernel attention : {AttentionKernel::kEager, AttentionKernel::kSdpa}) {
     for (const at::ScalarType dtype : {at::kFloat, at::kBFloat16, at::kHalf}) {
@@ -191,15 +197,15 @@ enum class Fault : char { kNone, kCausalMaskOnly, kOverwritesValues, kWrongWitho
 
 template <Fault kFault>
 at::Tensor faulty_sdpa(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
-                       const std::optional<at::Tensor>& given_mask, double /*dropout*/, bool /*causal*/,
+                       const std::optional<at::Tensor>& given_mask, double /*dropout*/, bool is_causal,
                        std::optional<double> scale, bool /*grouped*/) {
   at::Tensor mask = given_mask.value_or(at::Tensor());
   if (kFault == Fault::kCausalMaskOnly && mask.defined())
     mask = std::get<0>(mask.flip(-1).cummax(-1)).flip(-1);
-  const double factor = kFault == Fault::kWrongWithoutMask && !mask.defined() ? 1.1 : 1;
+  const double factor = kFault == Fault::kWrongWithoutMask && !mask.defined() && !is_causal ? 1.1 : 1;
   at::Tensor result =
-      attend(queries, keys, values, mask, scale.value_or(1) * factor, AttentionKernel::kEager);
-  if (kFault == Fault::kOverwritesValues) values.mul_(1.000001);
+      attend(queries, keys, values, mask, is_causal, scale.value_or(1) * factor, AttentionKernel::kEager);
+  if (kFault == Fault::kOverwritesValues) values.select(1, 0).mul_(1.000001);
   return result;
 }
 

@@ -62,7 +62,7 @@ Scores score_by_tree(const Decoder& decoder, const Cache& prefix, Pending pendin
         std::max<std::int64_t>(slots, planned.pass.positions.front() + std::ssize(planned.pass.positions));
   }
 
-  Cache cache = prefix.fork(1, slots - prefix.length());
+  Cache cache = decoder.fork(prefix, slots - prefix.length());
   Tally tally(decoder);
   for (const auto& [pass, predictions] : passes) {
     tally.add(decoder.forward(pass, cache, pending.media), predictions);
@@ -73,7 +73,7 @@ Scores score_by_tree(const Decoder& decoder, const Cache& prefix, Pending pendin
 
 Scores score_by_forking(const Decoder& decoder, const Cache& prefix, Pending pending,
                         std::span<const Candidate> candidates) {
-  Cache prompt = prefix.fork(1, std::ssize(pending.tokens));
+  Cache prompt = decoder.fork(prefix, std::ssize(pending.tokens));
   std::vector<Prediction> straight_after_prompt;
   for (std::int64_t index = 0; index < std::ssize(candidates); ++index) {
     if (candidates[index].context.empty())

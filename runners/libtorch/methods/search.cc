@@ -79,7 +79,7 @@ Scores score_by_search(const Decoder& decoder, const Cache& prefix, Pending pend
   const std::int64_t room = room_for(nodes, most_rows);
   Frontier frontier(nodes, fields, limits.step_rows);
   HeldNodes held(nodes, room);
-  Cache cache = prefix.fork(1, std::ssize(pending.tokens) + room);
+  Cache cache = decoder.fork(prefix, std::ssize(pending.tokens) + room);
 
   std::vector<double> sums(candidates.size());
   for (Indices wanted; !(wanted = frontier.next(sums)).empty();) {

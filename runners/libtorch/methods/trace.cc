@@ -35,7 +35,7 @@ TraceStep trace_step(const Decoder& decoder, Pending pending, Cache& cache, std:
   const std::int64_t first_position = cache.length();
   std::vector<std::vector<at::Tensor>> passes_by_depth(decoder.architecture().layers.size() + 1);
   const at::Tensor last = decoder.extend(pending, cache, [&](std::size_t depth, const at::Tensor& states) {
-    passes_by_depth[depth].push_back(states.flatten(0, 1).cpu());
+    passes_by_depth[depth].push_back(states.flatten(0, 1).cpu().clone());
   });
 
   TraceStep traced;

@@ -97,6 +97,7 @@ struct Architecture {
   std::int64_t convolution_taps = 0;
   double norm_epsilon = 0;
   NormWeight norm_weight = NormWeight::kModelType;
+  bool overflows_float16 = false;  // its published weights do, whatever a short probe shows
   double embedding_scale = 1;
   std::optional<double> score_scale;  // in place of 1 / sqrt(head width)
   double residual_scale = 1;          // of what a mixer or a feed-forward block adds to the states

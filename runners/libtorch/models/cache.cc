@@ -16,8 +16,8 @@ Cache::Cache(std::vector<StoreShape> shapes, std::int64_t batch, std::int64_t ca
              at::TensorOptions options)
     : shapes_(std::move(shapes)), batch_(batch), capacity_(capacity), options_(options) {
   for (const StoreShape& shape : shapes_) {
-    stores_.push_back(at::empty({batch, shape.heads, capacity + 1, shape.width}, options));
-    stores_.back().select(kSlots, capacity).zero_();
+    stores_->push_back(at::empty({batch, shape.heads, capacity + 1, shape.width}, options));
+    stores_->back().select(kSlots, capacity).zero_();
   }
 }
 
@@ -32,7 +32,7 @@ void Cache::rewind(std::int64_t length) {
   if (length > trunk_length_) {
     branch_.resize(length - trunk_length_);
     const at::Tensor slots = index_tensor(branch_, options_.device());
-    for (const at::Tensor& store : stores_) {
+    for (const at::Tensor& store : *stores_) {
       store.slice(kSlots, trunk_length_, length).copy_(pick(store, kSlots, slots));
     }
   }
@@ -48,7 +48,17 @@ void Cache::admit(const Ancestry& rows, std::int64_t count) {
 }
 
 Cache Cache::fork(std::int64_t batch, std::int64_t room) const {
-  Cache copy(shapes_, batch, length() + room, options_);
+  return copied_into({shapes_, batch, length() + room, options_});
+}
+
+Cache Cache::fork_into(const Cache& space, std::int64_t room, std::int64_t cleared) const {
+  Cache copy = space;
+  copy.capacity_ = length() + room;
+  for (const at::Tensor& store : *copy.stores_) store.slice(kSlots, 0, cleared).zero_();
+  return copied_into(std::move(copy));
+}
+
+Cache Cache::copied_into(Cache copy) const {
   copy.trunk_length_ = length();
   const std::vector<at::Tensor> from = reachable();
   const std::vector<at::Tensor> to = copy.reachable();
@@ -59,10 +69,10 @@ Cache Cache::fork(std::int64_t batch, std::int64_t room) const {
 std::vector<at::Tensor> Cache::reachable() const {
   TORCH_CHECK(branch_.empty(), "the cache must be rewound after a tree");
   std::vector<at::Tensor> views;
-  views.reserve(stores_.size());
-  for (std::size_t layer = 0; layer < stores_.size(); ++layer) {
+  views.reserve(stores_->size());
+  for (std::size_t layer = 0; layer < stores_->size(); ++layer) {
     views.push_back(
-        stores_[layer].slice(kSlots, length() - std::min(length(), shapes_[layer].reach), length()));
+        store(layer).slice(kSlots, length() - std::min(length(), shapes_[layer].reach), length()));
   }
   return views;
 }

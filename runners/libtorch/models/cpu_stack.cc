@@ -47,7 +47,7 @@ class CpuStack final : public Stack {
     const auto apply_to_all = [&](const at::Tensor& some, std::size_t first, std::size_t end) {
       for (std::size_t layer = first; layer < end; ++layer) {
         apply(layer, some.data_ptr<float>(), all, all, trip.cache);
-        if (trip.observe) trip.observe(layer + 1, some.clone());
+        if (trip.observe) trip.observe(layer + 1, some);
       }
     };
     const std::size_t last = last_writer(model_);

@@ -3,9 +3,21 @@
 #include <algorithm>
 #include <utility>
 
+#include "runners/libtorch/models/fixed_stack.h"
 #include "runners/libtorch/models/layer_types.h"
+#include "runners/libtorch/models/portable_stack.h"
 
 namespace assay::libtorch {
+namespace {
+
+std::unique_ptr<Stack> load_stack(const Architecture& model, Weights& weights,
+                                  const DecoderOptions& options) {
+  if (options.tuned) return load_cpu_stack(model, weights, options);
+  if (options.capture) return std::make_unique<FixedStack>(model, weights, options);
+  return std::make_unique<PortableStack>(model, weights, options);
+}
+
+}  // namespace
 
 Decoder Decoder::load(const std::filesystem::path& folder, const DecoderOptions& options) {
   Architecture model = read_architecture(folder);
@@ -17,7 +29,7 @@ Decoder::Decoder(const std::filesystem::path& folder, Architecture model, Weight
                  const DecoderOptions& options)
     : model_(std::move(model)),
       options_(options),
-      stack_((options.tuned ? load_cpu_stack : load_portable_stack)(model_, weights, options)),
+      stack_(load_stack(model_, weights, options)),
       media_encoder_(folder, model_, weights),
       stored_types_(weights.stored_types()) {
   weights.reject_unused(model_.unread_prefixes);
@@ -45,7 +57,7 @@ at::Tensor Decoder::forward(const Pass& pass, Cache& cache, std::span<const Medi
   cache.admit(ancestry, std::ssize(pass.positions));
   const std::vector<Group> groups = groups_of(media);
   at::Tensor states = embed(pass, media);
-  if (observe) observe(0, states.clone());
+  if (observe) observe(0, states);
   return stack_->forward(std::move(states), {pass, ancestry, groups, cache, observe});
 }
 
@@ -73,14 +85,8 @@ cpu::Choice Decoder::choose_next(Pending pending, Cache& cache,
     if (!stepped.empty()) return cpu::best_logit(stepped, allowed);
   }
   const at::Tensor all = logits(extend(pending, cache));
-  if (allowed.empty() && !all.is_cpu()) {
-    // One copy, so that the host waits for the device once. Float32 holds any id exactly.
-    const auto [logit, token] = all.max(-1);
-    const at::Tensor both = at::cat({logit, token.to(at::kFloat)}).cpu();
-    return {static_cast<TokenId>(both[1].item<float>()), both[0].item<float>()};
-  }
-  const at::Tensor host = all.cpu().contiguous();
-  return cpu::best_logit({host.const_data_ptr<float>(), static_cast<std::size_t>(host.numel())}, allowed);
+  if (!options_.tuned) return best_logit(all, allowed);
+  return cpu::best_logit({all.const_data_ptr<float>(), static_cast<std::size_t>(all.numel())}, allowed);
 }
 
 std::int64_t Decoder::table_row(TokenId token) const {

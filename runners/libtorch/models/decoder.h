@@ -51,9 +51,12 @@ class Decoder {
   std::vector<Group> groups_of(std::span<const MediaSpan> media) const;
 
   Cache empty_cache(std::int64_t capacity) const;
+  Cache fork(const Cache& prefix, std::int64_t room) const { return stack_->fork(prefix, room); }
+  std::vector<PassShape> replayed_shapes() const { return stack_->replayed_shapes(); }
 
   // The last layer's states for the pass's outputs, [batch * outputs, width]; undefined if it has none.
-  // `media` are those of the whole prompt. An observer changes no bit of the result.
+  // `media` are those of the whole prompt. An observer changes no bit of the result, unless it keeps the
+  // pass from being replayed.
   at::Tensor forward(const Pass& pass, Cache& cache, std::span<const MediaSpan> media = {},
                      const Observer& observe = {}) const;
 

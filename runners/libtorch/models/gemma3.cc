@@ -66,6 +66,7 @@ Architecture read_gemma3_decoder(ConfigReader& config, const std::string& root) 
   model.heads = read_heads(config, model.width, {.queries = 8, .keys = 4, .width = 256});
   model.norm_epsilon = read_positive(config, "rms_norm_eps", 1e-6);
   model.norm_weight = NormWeight::kFloat32PlusOne;
+  model.overflows_float16 = true;
   model.embedding_scale = std::sqrt(static_cast<double>(model.width));
   model.score_scale = 1 / std::sqrt(read_positive(config, "query_pre_attn_scalar", 256));
   model.activation = Activation::kGeluTanh;

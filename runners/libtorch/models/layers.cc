@@ -20,6 +20,7 @@ Attention::Attention(const AttentionSpec& spec, const Architecture& model, Weigh
                      AttentionKernel kernel, const HeadShape& heads)
     : heads_(heads),
       own_keys_(spec.keys_from ? 0 : heads.keys),
+      keys_are_values_(own_keys_ > 0 && !spec.is_fused && spec.value.empty()),
       rotates_(spec.rotates),
       norms_values_(spec.norms_values),
       epsilon_(model.norm_epsilon),
@@ -34,43 +35,53 @@ Attention::Attention(const AttentionSpec& spec, const Architecture& model, Weigh
       at::cat({head_norms_, load_norm(spec.key_norm, heads_.width, model, weights).expand({own_keys_, -1})});
 }
 
+// The heads are changed in place, so that the keys and values stay side by side, as in the cache.
 at::Tensor Attention::operator()(const at::Tensor& states, const LayerInput& input) const {
-  const at::Tensor heads = query_key_value_(states).unflatten(-1, {-1, heads_.width});
+  at::Tensor heads = query_key_value_(states).unflatten(-1, {-1, heads_.width});
+  if (keys_are_values_) heads = at::cat({heads, heads.slice(2, heads_.queries)}, 2);
   at::Tensor queries_and_keys = heads.narrow(2, 0, heads_.queries + own_keys_);
-  if (head_norms_.defined()) queries_and_keys = rms_norm(queries_and_keys, head_norms_, epsilon_);
-  if (rotates_) queries_and_keys = rotate(queries_and_keys, input.rotation);
+  if (head_norms_.defined()) {
+    const at::Tensor normed = rms_norm(queries_and_keys.to(head_norms_.scalar_type()), {}, epsilon_);
+    // MPS has no product that changes its type.
+    if (normed.scalar_type() == heads.scalar_type()) {
+      at::mul_out(queries_and_keys, normed, head_norms_);
+    } else {
+      queries_and_keys.copy_(normed.mul_(head_norms_));
+    }
+  }
+  if (rotates_) rotate(queries_and_keys, input.rotation);
 
   if (own_keys_ > 0) {
-    // With no projection of their own, the values are the keys, which then come last.
-    const at::Tensor values = heads.narrow(2, -own_keys_, own_keys_);
-    const at::Tensor written = input.store.narrow(2, input.first_slot, states.size(1)).transpose(1, 2);
-    written.narrow(2, 0, own_keys_).copy_(queries_and_keys.narrow(2, heads_.queries, own_keys_));
-    written.narrow(2, own_keys_, own_keys_).copy_(norms_values_ ? rms_norm(values, {}, epsilon_) : values);
+    const at::Tensor values = heads.slice(2, heads_.queries + own_keys_);
+    if (norms_values_) values.copy_(rms_norm(values, {}, epsilon_));
+    input.store.index_copy_(2, input.slots, heads.slice(2, heads_.queries).transpose(1, 2));
   }
-  if (input.queries.count == 0) return {};
-  return output_(
-      attend_in_blocks(input.queries.select(queries_and_keys.narrow(2, 0, heads_.queries)), input));
+  if (input.queries.blocks.empty()) return {};
+  return attend_in_blocks(input.queries.select(heads.narrow(2, 0, heads_.queries)), input);
 }
 
-// The query heads that share a key head become extra rows of it, so that no kernel has to repeat the keys.
+// Each key head is a batch of its own, whose query heads see it through a stride of 0. Every fused kernel
+// takes that, in every type, while few take fewer key heads than query heads.
 at::Tensor Attention::attend_in_blocks(const at::Tensor& queries, const LayerInput& input) const {
-  const at::Tensor grouped = queries.unflatten(2, {heads_.keys, -1}).transpose(1, 2);
-  const at::Tensor mixed = at::empty(queries.sizes(), queries.options());
-  const at::Tensor grouped_mixed = mixed.unflatten(2, {heads_.keys, -1}).transpose(1, 2);
-  for (const Queries::Block& block : input.queries.blocks) {
-    const std::vector<at::Tensor> keys_and_values =
-        input.store.narrow(2, block.first_key, block.keys).chunk(2, 1);
-    const at::Tensor result = attend(grouped.narrow(2, block.first, block.count).flatten(2, 3),
-                                     keys_and_values[0], keys_and_values[1], block.mask, scale_, kernel_);
-    grouped_mixed.narrow(2, block.first, block.count).copy_(result.unflatten(2, {block.count, -1}));
+  const at::Tensor grouped = queries.unflatten(2, {heads_.keys, -1}).permute({0, 2, 3, 1, 4}).flatten(0, 1);
+  std::vector<at::Tensor> results;
+  for (const auto& [block, mask] : input.queries.blocks) {
+    const std::vector<at::Tensor> stored = input.store.narrow(2, block.first_key, block.keys).chunk(2, 1);
+    const auto shared = [&](const at::Tensor& heads) {
+      return heads.flatten(0, 1).unsqueeze(1).expand({-1, grouped.size(1), -1, -1});
+    };
+    const at::Tensor result =
+        attend(grouped.narrow(2, block.first, block.count), shared(stored[0]), shared(stored[1]), mask,
+               block.sight == Block::Sight::kCausal, scale_, kernel_);
+    results.push_back(result.unflatten(0, {-1, heads_.keys}).permute({0, 3, 1, 2, 4}));
   }
-  return mixed.flatten(2);
+  return (results.size() == 1 ? results.front() : at::cat(results, 1)).flatten(2);
 }
 
 Convolution::Convolution(const ConvolutionSpec& spec, const Architecture& model, Weights& weights)
     : input_(weights.linear({{spec.input, 3 * model.width}}, model.width, spec.bias)),
       output_(weights.linear({{spec.output, model.width}}, model.width, spec.bias)),
-      taps_(load_taps(spec, model, weights)),
+      taps_(load_taps(spec, model, weights).unsqueeze(1)),
       bias_(spec.bias ? weights.tensor(spec.taps + ".bias", {model.width}) : at::Tensor()) {}
 
 // Each tap reads the query's own ancestor. The rows that lie before it may belong to another branch.
@@ -79,15 +90,12 @@ at::Tensor Convolution::operator()(const at::Tensor& states, const LayerInput& i
   const at::Tensor& input_gate = parts[0];
   const at::Tensor& output_gate = parts[1];
   const at::Tensor signal = input.store.squeeze(1);
-  signal.narrow(1, input.first_slot, states.size(1)).copy_(input_gate.mul(parts[2]));
-  if (input.queries.count == 0) return {};
+  signal.index_copy_(1, input.slots, input_gate.mul(parts[2]));
+  if (input.queries.blocks.empty()) return {};
 
-  const std::vector<at::Tensor>& history = input.queries.history;
-  const at::Tensor sum = pick(signal, 1, history[0]).mul(taps_[0]);
-  for (std::int64_t tap = 1; tap < taps_.size(0); ++tap)
-    sum.addcmul_(pick(signal, 1, history[tap]), taps_[tap]);
+  const at::Tensor sum = pick(signal, 1, input.queries.history).mul(taps_).sum(1);
   if (bias_.defined()) sum.add_(bias_);
-  return output_(sum.to(states.scalar_type()).mul_(input.queries.select(output_gate)));
+  return sum.to(states.scalar_type()).mul_(input.queries.select(output_gate));
 }
 
 Layer::Layer(const LayerSpec& spec, const Architecture& model, Weights& weights, AttentionKernel kernel)
@@ -109,16 +117,22 @@ at::Tensor Layer::operator()(const at::Tensor& states, const LayerInput& input) 
   const at::Tensor normed = rms_norm(states, mixer_norm_, epsilon_);
   const at::Tensor mixed = std::visit([&](const auto& mixer) { return mixer(normed, input); }, mixer_);
   if (!mixed.defined()) return {};
-  const at::Tensor residual = term_of(mixed, mixer_output_norm_).add_(input.queries.select(states));
+  at::Tensor result = input.queries.select(states).contiguous();
+  std::visit([&](const auto& mixer) { add(result, mixer.output(), mixed, mixer_output_norm_); }, mixer_);
   const auto gated = activation_ == Activation::kSilu ? gated_silu : gated_gelu;
-  const at::Tensor fed = down_(gated(gate_and_up_(rms_norm(residual, feed_forward_norm_, epsilon_))));
-  const at::Tensor result = term_of(fed, feed_forward_output_norm_).add_(residual);
-  return output_scale_.defined() ? result.mul_(output_scale_) : result;
+  add(result, down_, gated(gate_and_up_(rms_norm(result, feed_forward_norm_, epsilon_))),
+      feed_forward_output_norm_);
+  if (output_scale_.defined()) result.mul_(output_scale_);
+  return result;
 }
 
-at::Tensor Layer::term_of(const at::Tensor& output, const at::Tensor& norm) const {
-  const at::Tensor term = norm.defined() ? rms_norm(output, norm, epsilon_) : output;
-  return residual_scale_ != 1 ? term.mul_(residual_scale_) : term;
+void Layer::add(const at::Tensor& states, const Linear& output, const at::Tensor& input,
+                const at::Tensor& norm) const {
+  if (norm.defined()) {
+    states.add_(rms_norm(output(input), norm, epsilon_), residual_scale_);
+  } else {
+    output.add_to(states, input, residual_scale_);
+  }
 }
 
 }  // namespace assay::libtorch

@@ -1,7 +1,6 @@
 #include "runners/libtorch/models/pass.h"
 
 #include <algorithm>
-#include <limits>
 #include <numeric>
 #include <stdexcept>
 
@@ -43,14 +42,6 @@ std::int64_t Ancestry::parent(std::int64_t slot) const {
 std::int64_t Ancestry::oldest_seen(std::int64_t slot, std::int64_t window) const {
   for (; window > 1 && !on_trunk(slot); --window) slot = parent(slot);
   return std::max<std::int64_t>(0, slot + 1 - window);
-}
-
-void Ancestry::fill_mask(std::int64_t slot, std::int64_t window, std::int64_t first,
-                         std::span<float> mask) const {
-  const std::int64_t oldest = oldest_seen(slot, window);
-  std::ranges::fill(mask, -std::numeric_limits<float>::infinity());
-  for (; slot >= oldest && !on_trunk(slot); slot = parent(slot)) mask[slot - first] = 0;
-  std::fill_n(mask.begin() + (oldest - first), std::max<std::int64_t>(0, slot + 1 - oldest), 0.0F);
 }
 
 Indices Ancestry::last_branch() const {

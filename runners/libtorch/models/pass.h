@@ -60,10 +60,6 @@ class Ancestry {
   // by position, however many rows of other branches lie between them.
   std::int64_t oldest_seen(std::int64_t slot, std::int64_t window) const;
 
-  // Sets 0 for `slot` and its ancestors within the window, and minus infinity for the others. The mask starts
-  // at the slot `first`, which is no later than the oldest seen.
-  void fill_mask(std::int64_t slot, std::int64_t window, std::int64_t first, std::span<float> mask) const;
-
   // The path to the last row: every slot before trunk_length(), then these.
   Indices last_branch() const;
   std::int64_t trunk_length() const;

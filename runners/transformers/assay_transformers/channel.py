@@ -7,21 +7,25 @@ import threading
 from collections.abc import Callable
 from typing import NoReturn
 
-from .errors import InputError, MachineError, summary
+from .errors import InputError, MachineError, SpoiledError, summary
 from .messages import Json, Request, read_request
 
 
 def reply_to(line: bytes, answer: Callable[[Request], Json]) -> str:
+    restart = {}
     try:
         return json.dumps(answer(read_request(line)), allow_nan=False)
     except InputError as error:
         kind, message = "input", str(error)
     except MachineError as error:
         kind, message = "environment", str(error)
+        if isinstance(error, SpoiledError):
+            restart = {"restart": True}
     except Exception as error:
         kind, message = "environment", f"transformers failed: {summary(error)}"
     # A file name that is not UTF-8 would leave half a surrogate pair, which is not JSON to every reader.
-    return json.dumps({"error": {"kind": kind, "message": message.encode(errors="replace").decode()}})
+    message = message.encode(errors="replace").decode()
+    return json.dumps({"error": {"kind": kind, "message": message, **restart}})
 
 
 class Channel:

@@ -21,6 +21,14 @@ CANDIDATES = [
 ]
 
 
+def probe_tokens(count: int, vocabulary: int) -> list[int]:
+    """Always the same: PROMPT, and then noise."""
+    tokens = PROMPT.copy()
+    while len(tokens) < count:
+        tokens.append((tokens[-1] * 75 + 74) % 8191)
+    return [token % vocabulary for token in tokens[:count]]
+
+
 def verdict(name: str, differences: list[torch.Tensor], tolerance: float) -> Json:
     flat = [difference.flatten().float().cpu() for difference in differences]
     deviation = float(torch.cat([torch.zeros(1), *flat]).abs().max())  # a NaN wins

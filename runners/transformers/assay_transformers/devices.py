@@ -10,7 +10,11 @@ from .hardware import detect_hardware
 from .messages import Execution, Json
 
 MOST_THREADS = 4096
-DEFAULT_DTYPES = {"cpu": "float32", "cuda": "bfloat16", "mps": "float16"}
+REDUCED_SUMS = [
+    "allow_fp16_reduced_precision_reduction",
+    "allow_bf16_reduced_precision_reduction",
+    "allow_fp16_accumulation",
+]
 CHOICES = {
     "dtype": ["auto", "float32", "bfloat16", "float16"],
     "attention": ["eager", "sdpa"],
@@ -23,7 +27,7 @@ def cuda_devices() -> list[str]:
     return [f"cuda:{index}" for index in range(torch.cuda.device_count())] or ["cuda"]
 
 
-def why_unusable(device: str) -> str | None:
+def why_absent(device: str) -> str | None:
     if device == "mps" and not torch.backends.mps.is_available():
         return "MPS needs Apple silicon and a build of PyTorch for it"
     if device.startswith("cuda"):
@@ -33,6 +37,12 @@ def why_unusable(device: str) -> str | None:
             return "CUDA finds no GPU; check the driver and CUDA_VISIBLE_DEVICES"
         if device not in cuda_devices():
             return f"CUDA finds only {', '.join(cuda_devices())}"
+    return None
+
+
+def why_unusable(device: str) -> str | None:
+    if reason := why_absent(device):
+        return reason
     # A device can be listed and still fail, as when PyTorch has no kernels for its generation.
     try:
         ones = torch.ones(4, 4, device=device)
@@ -45,8 +55,15 @@ def describe(device: str) -> str:
     return str(torch.cuda.get_device_name(device)) if device.startswith("cuda") else detect_hardware().cpu
 
 
-def survey_devices() -> list[Json]:
-    faults = {device: why_unusable(device) for device in ["cpu", *cuda_devices(), "mps"]}
+def survey_devices(wanted: str | None) -> list[Json]:
+    """Trying a GPU takes some of its memory for good, so those that `wanted` rules out are left out."""
+    faults: dict[str, str | None] = {"cpu": why_unusable("cpu")}
+    has_gpu = False
+    for gpu in [*cuda_devices(), "mps"]:
+        is_named = gpu == ("cuda:0" if wanted == "cuda" else wanted)
+        if wanted is None or is_named or (wanted == "auto" and not has_gpu) or why_absent(gpu):
+            faults[gpu] = why_unusable(gpu)
+            has_gpu = has_gpu or faults[gpu] is None
     return [
         {"name": device, "usable": fault is None, "detail": fault or describe(device)}
         for device, fault in faults.items()
@@ -70,7 +87,7 @@ def choose_device(name: str, warnings: list[str]) -> str:
 
 
 def settle(wanted: Execution, warnings: list[str]) -> Execution:
-    """Makes every choice that was left open."""
+    """Makes every choice that was left open, but for the dtype, which depends on the model."""
     for setting, choices in CHOICES.items():
         if (choice := getattr(wanted, setting)) not in choices:
             raise InputError(f'unknown {setting} "{choice}"; choose from {", ".join(choices)}')
@@ -79,7 +96,7 @@ def settle(wanted: Execution, warnings: list[str]) -> Execution:
     device = choose_device(wanted.device, warnings)
     return Execution(
         device=device,
-        dtype=DEFAULT_DTYPES[device.partition(":")[0]] if wanted.dtype == "auto" else wanted.dtype,
+        dtype=wanted.dtype,
         attention=wanted.attention,
         kernels="reference",  # "tuned" asks for the best that a runner has, and this one has no others
         threads=wanted.threads or detect_hardware().usable_cores,
@@ -92,12 +109,24 @@ def prepare_device(execution: Execution) -> dict[str, str]:
     if execution.device.startswith("cuda"):
         torch.cuda.set_device(execution.device)
     torch.set_num_threads(execution.threads)
-    torch.backends.cuda.matmul.allow_tf32 = False
+    cuda = torch.backends.cuda
+    cuda.matmul.allow_tf32 = False
     torch.backends.cudnn.allow_tf32 = False
+    # It builds a plan for each new shape, which a decode step always has, at the cost of many steps.
+    cuda.enable_cudnn_sdp(False)
+    for setting in REDUCED_SUMS:
+        setattr(cuda.matmul, setting, False)
+    cuda.allow_fp16_bf16_reduction_math_sdp(False)
+    switches = {
+        "tf32": cuda.matmul.allow_tf32 or torch.backends.cudnn.allow_tf32,
+        "cudnn_attention": cuda.cudnn_sdp_enabled(),
+        "reduced_precision_sums": cuda.fp16_bf16_reduction_math_sdp_allowed()
+        or any(getattr(cuda.matmul, setting) for setting in REDUCED_SUMS),
+    }
     return {
         "libtorch": torch.__version__.partition("+")[0],
         "cpu_capability": torch.backends.cpu.get_cpu_capability(),
-        "tf32": "on" if torch.backends.cuda.matmul.allow_tf32 or torch.backends.cudnn.allow_tf32 else "off",
+        **{name: "on" if is_on else "off" for name, is_on in switches.items()},
     }
 
 

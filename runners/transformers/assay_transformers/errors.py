@@ -9,6 +9,10 @@ class MachineError(Exception):
     """An absent device, or numbers that are not finite."""
 
 
+class SpoiledError(MachineError):
+    """Only a new process can answer after it."""
+
+
 def summary(error: BaseException) -> str:
     """A library's message, which may run to pages, on one line."""
     text = " ".join(str(error).split())

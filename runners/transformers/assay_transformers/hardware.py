@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -48,23 +49,41 @@ def read_if_there(path: Path | str) -> str:
         return ""
 
 
-def cpu_quotas() -> list[int]:
-    """In whole cores, for each control group around this process that sets one."""
-    quotas = []
+def control_groups(controller: str) -> Iterator[Path]:
+    """The folders of this process's groups and of all their parents."""
     # A container sees its own group at the top, whatever /proc says.
-    for line in [*read_if_there("/proc/self/cgroup").splitlines(), "0::/", "0:cpu:/"]:
+    for line in [*read_if_there("/proc/self/cgroup").splitlines(), "0::/", f"0:{controller}:/"]:
         _, controllers, path = line.split(":", 2)
-        if controllers and "cpu" not in controllers.split(","):
-            continue
-        below = Path(path.lstrip("/"))
-        for level in [below, *below.parents]:
-            group = Path("/sys/fs/cgroup", controllers, level)
-            limit = read_if_there(group / "cpu.max").split() or [
-                read_if_there(group / name) for name in ["cpu.cfs_quota_us", "cpu.cfs_period_us"]
-            ]
-            if all(word.isdigit() and int(word) > 0 for word in limit):
-                quotas.append(int(limit[0]) // int(limit[-1]))
-    return quotas
+        if not controllers or controller in controllers.split(","):
+            below = Path(path.lstrip("/"))
+            yield from (Path("/sys/fs/cgroup", controllers, level) for level in [below, *below.parents])
+
+
+def cpu_quotas() -> Iterator[int]:
+    """In whole cores, for each control group that sets one."""
+    for group in control_groups("cpu"):
+        limit = read_if_there(group / "cpu.max").split() or [
+            read_if_there(group / name) for name in ["cpu.cfs_quota_us", "cpu.cfs_period_us"]
+        ]
+        if all(word.isdigit() and int(word) > 0 for word in limit):
+            yield int(limit[0]) // int(limit[-1])
+
+
+def spare_memory_bytes() -> int:
+    """What this process could take now without being ended for it. On macOS, which swaps, half of all."""
+
+    def number(path: Path | str, key: str) -> int:
+        found = re.search(rf"^(?:{key}):? +(\d+)", read_if_there(path), re.MULTILINE)
+        return int(found[1]) if found else 0
+
+    if sys.platform == "darwin":
+        return detect_hardware().memory_bytes // 2
+    spare = [1024 * number("/proc/meminfo", "MemAvailable")]
+    for group in control_groups("memory"):
+        limit = read_if_there(group / "memory.max") or read_if_there(group / "memory.limit_in_bytes")
+        if limit.isdigit():
+            spare.append(int(limit) - number(group / "memory.stat", "anon|total_rss"))
+    return min(spare)
 
 
 def nvidia_gpus() -> list[Gpu]:

@@ -56,6 +56,7 @@ class Candidate:
 @dataclass(frozen=True)
 class Hello:
     protocol: int
+    device: str | None = None
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,7 @@ class State:
 
 class Model:
     def __init__(self, network: Any) -> None:
-        self._network = network
+        self.network = network
         self._parameters = inspect.signature(network.forward).parameters
         self.device: torch.device = network.device
         # The Qwen-VL family keeps the last prompt's shift in the model, where it would reach the next prompt.
@@ -86,7 +86,7 @@ class Model:
         if not self.has_cache:
             return self._uncached(state.ids, keep)
         inputs = {name: self._placed(value) for name, value in state.media_inputs.items()}
-        if "mm_token_type_ids" in inputs and self._network.config.model_type in NEEDS_PICTURE_MASKS:
+        if "mm_token_type_ids" in inputs and self.network.config.model_type in NEEDS_PICTURE_MASKS:
             inputs["attention_mask"] = self._picture_masks(ids, state.cache, inputs["mm_token_type_ids"])
         if every_row:
             inputs["output_hidden_states"] = True
@@ -103,8 +103,8 @@ class Model:
         return self._uncached(torch.tensor([ids], device=self.device), keep)[0]
 
     def decoder_layers(self) -> list[torch.nn.Module]:
-        count = getattr(self._network.config.get_text_config(decoder=True), "num_hidden_layers", None)
-        for module in self._network.get_decoder().modules():
+        count = getattr(self.network.config.get_text_config(decoder=True), "num_hidden_layers", None)
+        for module in self.network.get_decoder().modules():
             if isinstance(module, torch.nn.ModuleList) and len(module) == count:
                 return list(module)
         raise InputError("this architecture cannot be traced: its decoder has no list of its layers")
@@ -112,12 +112,12 @@ class Model:
     def _placed(self, value: object) -> object:
         if not isinstance(value, torch.Tensor):
             return value
-        return value.to(self.device, self._network.dtype if value.is_floating_point() else value.dtype)
+        return value.to(self.device, self.network.dtype if value.is_floating_point() else value.dtype)
 
     def _picture_masks(self, ids: torch.Tensor, cache: Any, token_types: object) -> object:
-        return self._network.create_masks_for_generate(
-            config=self._network.config,
-            inputs_embeds=ids.new_empty(*ids.shape, 0, dtype=self._network.dtype),  # only for its shape
+        return self.network.create_masks_for_generate(
+            config=self.network.config,
+            inputs_embeds=ids.new_empty(*ids.shape, 0, dtype=self.network.dtype),  # only for its shape
             attention_mask=None,
             cache=cache,
             position_ids=None,
@@ -129,4 +129,4 @@ class Model:
 
     def _call(self, ids: torch.Tensor, inputs: dict[str, object] | None = None, **options: object) -> Any:
         known = {name: value for name, value in options.items() if name in self._parameters}
-        return self._network(input_ids=ids, return_dict=True, **known, **(inputs or {}))
+        return self.network(input_ids=ids, return_dict=True, **known, **(inputs or {}))

@@ -4,20 +4,22 @@ import gc
 import math
 import time
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TypeVar
 
 import torch
 import transformers
 
+from .default_dtype import default_dtypes, load_finite
 from .device_checks import check_device
-from .devices import prepare_device, settle, survey_devices, synchronize
-from .errors import InputError, MachineError
+from .devices import prepare_device, settle, survey_devices, synchronize, why_unusable
+from .errors import InputError, MachineError, SpoiledError, summary
+from .float32_comparison import compare_with_float32, plan_comparison
 from .grammar import HAS_GRAMMAR, Vocabulary, generate_by_grammar
 from .inventory import take_inventory
 from .loading import load_network, load_processor, read_config, stored_types
-from .memory import peak_memory
+from .memory import MemoryMeter
 from .messages import (
     PROTOCOL,
     Check,
@@ -65,15 +67,14 @@ class Session:
         self._prefixes = PrefixCache(model)
         self._folder = folder
         self._vocabulary: Vocabulary | None = None
-        self.device = model.device
 
     def vocabulary(self) -> Vocabulary:
         if self._vocabulary is None:
             self._vocabulary = Vocabulary(self._folder / "tokenizer.json", self._model.vocabulary_size)
         return self._vocabulary
 
-    def check(self) -> Json:
-        return {"checks": check_device(self._model, self._execution.dtype)}
+    def check(self) -> list[Json]:
+        return check_device(self._model, self._execution.dtype)
 
     def generate(self, request: Generate) -> Json:
         self._validate_prompt(request.prompt)
@@ -190,19 +191,31 @@ class Session:
 class Runner:
     def __init__(self) -> None:
         self._session: Session | None = None
+        self._device = "cpu"  # of the last load
+        self._memory = MemoryMeter()
+        self._compare: Callable[[], list[Json]] | None = None  # with float32 on the CPU
 
     def answer(self, request: Request) -> Json:
+        try:
+            return self._answer(request)
+        except RuntimeError as error:
+            # After some faults, CUDA fails every later call of the process.
+            if why_unusable(self._device):
+                raise SpoiledError(f"PyTorch failed, and the device with it: {summary(error)}") from error
+            raise
+
+    def _answer(self, request: Request) -> Json:
         if isinstance(request, Hello):
-            return self._hello()
+            return self._hello(request)
         if isinstance(request, Load):
             return self._load(request)
         if isinstance(request, Memory):
-            return peak_memory(self._session.device if self._session else None)
+            return self._memory.peak(self._device)
         if self._session is None:
             raise InputError('no model is loaded; send "load" first')
         with torch.inference_mode():
             if isinstance(request, Check):
-                return self._session.check()
+                return {"checks": self._session.check() + self._compare_with_float32()}
             if isinstance(request, Generate):
                 return self._session.generate(request)
             if isinstance(request, Expand):
@@ -211,31 +224,49 @@ class Runner:
                 return self._session.trace(request)
             return self._session.score(request)
 
-    def _hello(self) -> Json:
+    def _compare_with_float32(self) -> list[Json]:
+        if self._compare is None:
+            return []
+        with self._memory.left_out():
+            return self._compare()
+
+    def _hello(self, request: Hello) -> Json:
         return {
             "protocol": PROTOCOL,
             "runner": "transformers",
             "methods": ["baseline", "forked", *(["grammar"] if HAS_GRAMMAR else [])],
             "operations": ["expand", "trace", "memory"],
             "inventory": take_inventory(),
-            "devices": survey_devices(),
+            "devices": survey_devices(request.device),
         }
 
     def _load(self, request: Load) -> Json:
-        self._session = None
+        self._session = self._compare = None
         gc.unfreeze()
         gc.collect()
         warnings: list[str] = []
         execution = settle(request.execution, warnings)
+        self._device = execution.device
         details = prepare_device(execution)
         folder = Path(request.model).absolute()
         model_files = digest_model_files(folder)
         details["checkpoint_dtype"] = stored_types(folder)
         config = read_config(folder, warnings)
         own_processor = load_processor(folder, config, warnings)
-        network = load_network(folder, config, execution, own_processor is not None, warnings)
-        with torch.inference_mode():
-            model = Model(network)
+
+        def load(dtype: str, device: str = execution.device) -> Model:
+            settings = replace(execution, dtype=dtype, device=device)
+            loaded = load_network(folder, config, settings, own_processor is not None, warnings)
+            with torch.inference_mode():
+                return Model(loaded)
+
+        is_open = execution.dtype == "auto"
+        dtypes = default_dtypes(execution.device, config.model_type) if is_open else [execution.dtype]
+        model, dtype = load_finite(load, dtypes, warnings)
+        execution = replace(execution, dtype=dtype)
+        network = model.network
+        if plan_comparison(network, execution, warnings):
+            self._compare = lambda: compare_with_float32(model, dtype, lambda wanted: load(wanted, "cpu"))
         if not model.has_cache:
             warnings.append(
                 "this architecture has no cache that can be copied, so each step reads the whole text"
@@ -265,6 +296,6 @@ class Runner:
             "model_files": model_files,
             "inventory": inventory,
             "details": details,
-            "warnings": warnings,
+            "warnings": list(dict.fromkeys(warnings)),
             "media": processor.support() if processor else {"kinds": [], "sample_rate": 0},
         }

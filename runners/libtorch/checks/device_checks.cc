@@ -1,15 +1,16 @@
-#include "runners/libtorch/methods/device_checks.h"
+#include "runners/libtorch/checks/device_checks.h"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string>
 #include <utility>
 
 #include "harness/protocol/tolerance.h"
+#include "runners/libtorch/checks/probe.h"
+#include "runners/libtorch/checks/replay_check.h"
 #include "runners/libtorch/methods/scoring.h"
 #include "runners/libtorch/methods/search.h"
 #include "runners/libtorch/methods/token_tree.h"
@@ -35,20 +36,11 @@ Probe make_probe(std::int64_t vocabulary) {
     for (TokenId& token : tokens) token = static_cast<TokenId>(token % vocabulary);
     return tokens;
   };
-  return {ids({504, 1296, 314, 335, 260, 3252, 284, 357, 553, 441, 719, 1038}),
+  return {probe_tokens(12, vocabulary),
           {{ids({476, 1245}), ids({1799, 2629})},
            {ids({476, 1245}), ids({1799, 2629, 1002})},
            {ids({476, 2058}), ids({1799})},
            {ids({}), ids({990, 327})}}};
-}
-
-// The log-probabilities after each of the last `count` tokens, from one pass that starts with nothing cached.
-at::Tensor uncached_log_probabilities(const Decoder& decoder, const TokenIds& tokens, std::int64_t count) {
-  Pass pass = Pass::run_of(0, std::ssize(tokens));
-  pass.tokens = tokens;
-  pass.outputs.assign(pass.positions.end() - count, pass.positions.end());
-  Cache cache = decoder.empty_cache(std::ssize(tokens));
-  return decoder.logits(decoder.forward(pass, cache)).log_softmax(-1).cpu();
 }
 
 TokenIds joined(TokenIds first, const TokenIds& second) {
@@ -63,9 +55,6 @@ double uncached_score(const Decoder& decoder, const TokenIds& prompt, const Cand
   for (std::int64_t row = 0; row < rows.size(0); ++row) sum += rows[row][candidate.value[row]].item<float>();
   return sum;
 }
-
-// Unlike std::max, this keeps a NaN.
-double worse(double a, double b) { return std::isnan(a) || a > b ? a : b; }
 
 double largest_difference(const at::Tensor& a, const at::Tensor& b) {
   return a.numel() == 0 ? 0 : a.to(at::kFloat).sub(b.to(at::kFloat)).abs().max().item<float>();
@@ -82,11 +71,6 @@ double deviation_of(const Scores& scores, const std::vector<double>& expected) {
   return deviation;
 }
 
-DeviceCheck verdict(std::string name, double deviation, double tolerance) {
-  return {std::move(name), deviation <= tolerance,
-          std::isfinite(deviation) ? std::optional(deviation) : std::nullopt, tolerance};
-}
-
 // The state that scoring left for the prompt's first tokens, against a copy from before it.
 double cache_change(const Cache& before, Cache after) {
   after.rewind(before.length());
@@ -99,6 +83,14 @@ double cache_change(const Cache& before, Cache after) {
   return change;
 }
 
+at::Tensor logits_step_by_step(const Decoder& decoder, const Cache& prefix, const TokenIds& tokens) {
+  Cache cache = decoder.fork(prefix, std::ssize(tokens));
+  std::vector<at::Tensor> steps;
+  for (const TokenId& token : tokens)
+    steps.push_back(decoder.logits(decoder.extend({std::span(&token, 1)}, cache)));
+  return at::cat(steps).cpu();
+}
+
 }  // namespace
 
 std::vector<DeviceCheck> check_device(const Decoder& decoder) {
@@ -108,39 +100,40 @@ std::vector<DeviceCheck> check_device(const Decoder& decoder) {
   Cache prefix = decoder.empty_cache(std::ssize(prompt));
   decoder.extend({std::span(prompt).first(prompt.size() - 1)}, prefix);
   const Pending pending{std::span(prompt).last(1)};
-  Scores tree = score_by_tree(decoder, prefix, pending, candidates);
-  Scores forked = score_by_forking(decoder, prefix, pending, candidates);
-  // With no rows to spare, so that even this small tree grows over several passes.
-  Limits narrow = decoder.options().limits;
-  narrow.step_rows = 0;
-  Scores searched = score_by_search(decoder.with_limits(narrow), prefix, pending, candidates,
-                                    std::array<std::size_t, 2>{3, 1});
   std::vector<double> expected;
   expected.reserve(candidates.size());
   for (const Candidate& candidate : candidates)
     expected.push_back(uncached_score(decoder, prompt, candidate));
+
+  // One at a time, since only one cache at a time has its passes replayed.
   double change = 0;
-  for (Scores* scores : {&tree, &forked, &searched})
-    change = worse(change, cache_change(prefix, std::move(scores->prompt)));
+  const auto judge = [&](Scores scores) {
+    const double deviation = deviation_of(scores, expected);
+    change = worse(change, cache_change(prefix, std::move(scores.prompt)));
+    return deviation;
+  };
+  const double tree = judge(score_by_tree(decoder, prefix, pending, candidates));
+  const double forked = judge(score_by_forking(decoder, prefix, pending, candidates));
+  // With no rows to spare, so that even this small tree grows over several passes.
+  Limits narrow = decoder.options().limits;
+  narrow.step_rows = 0;
+  const double searched = judge(score_by_search(decoder.with_limits(narrow), prefix, pending, candidates,
+                                                std::array<std::size_t, 2>{3, 1}));
 
   const TokenIds forced = joined({prompt.back()}, input_tokens(candidates[1]));
-  Cache cache = prefix.fork(1, std::ssize(forced));
-  std::vector<at::Tensor> steps;
-  for (const TokenId& token : forced) {
-    steps.push_back(decoder.logits(decoder.extend({std::span(&token, 1)}, cache)));
-  }
-  const at::Tensor cached = at::cat(steps).cpu();
+  const at::Tensor cached = logits_step_by_step(decoder, prefix, forced);
   const at::Tensor uncached =
       uncached_log_probabilities(decoder, joined(prompt, input_tokens(candidates[1])), std::ssize(forced));
 
-  return {
-      verdict("logits are finite", largest_difference(cached, cached), 0),
-      verdict("tree scores equal uncached scores", deviation_of(tree, expected), tolerance),
-      verdict("forked scores equal uncached scores", deviation_of(forked, expected), tolerance),
-      verdict("searched scores equal or bound uncached scores", deviation_of(searched, expected), tolerance),
-      verdict("scoring leaves the prompt's cache unchanged", change, 0),
-      verdict("cached and uncached logits agree", largest_difference(cached.log_softmax(-1), uncached),
-              tolerance)};
+  std::vector checks = {verdict("logits are finite", largest_difference(cached, cached), 0),
+                        verdict("tree scores equal uncached scores", tree, tolerance),
+                        verdict("forked scores equal uncached scores", forked, tolerance),
+                        verdict("searched scores equal or bound uncached scores", searched, tolerance),
+                        verdict("scoring leaves the prompt's cache unchanged", change, 0),
+                        verdict("cached and uncached logits agree",
+                                largest_difference(cached.log_softmax(-1), uncached), tolerance)};
+  if (!decoder.replayed_shapes().empty()) checks.push_back(check_replays(decoder));
+  return checks;
 }
 
 }  // namespace assay::libtorch

@@ -1,4 +1,4 @@
-#include "harness/provenance/linux_cpu.h"
+#include "harness/provenance/linux_machine.h"
 
 #include <fmt/format.h>
 
@@ -9,7 +9,6 @@
 #include <set>
 #include <string_view>
 
-#include "harness/base/errors.h"
 #include "harness/base/files.h"
 #include "harness/base/strings.h"
 
@@ -23,20 +22,12 @@ constexpr std::string_view kArmInstructionSets = "asimd asimdhp asimddp bf16 i8m
 
 constexpr std::int64_t kNoQuota = std::numeric_limits<std::int64_t>::max();
 
-std::string read_if_there(const fs::path& path) {
-  try {
-    return std::string(trim(read_file(path)));
-  } catch (const InputError&) {
-    return "";
-  }
-}
-
 // From the first line "key : value".
-std::string_view value_of(std::string_view cpuinfo, std::string_view key) {
-  for (const std::string_view line : split(cpuinfo, '\n')) {
-    const std::size_t colon = line.find(':');
-    if (colon != std::string_view::npos && trim(line.substr(0, colon)) == key) {
-      return trim(line.substr(colon + 1));
+std::string_view value_of(std::string_view text, std::string_view key, char separator = ':') {
+  for (const std::string_view line : split(text, '\n')) {
+    const std::size_t end_of_key = line.find(separator);
+    if (end_of_key != std::string_view::npos && trim(line.substr(0, end_of_key)) == key) {
+      return trim(line.substr(end_of_key + 1));
     }
   }
   return {};
@@ -60,22 +51,32 @@ std::int64_t quota_of_group(const fs::path& group) {
   return quota > 0 && period > 0 ? quota / period : kNoQuota;
 }
 
-std::int64_t quota_in_cores(const fs::path& root) {
-  std::int64_t cores = kNoQuota;
+// The folders of this process's control groups and of all their parents.
+std::vector<fs::path> groups_of(const fs::path& root, std::string_view controller) {
+  std::vector<fs::path> groups;
   // A container sees its own group at the top, whatever /proc says.
-  const std::string memberships = read_if_there(root / "proc/self/cgroup") + "\n0::/\n0:cpu:/";
+  const std::string memberships =
+      fmt::format("{}\n0::/\n0:{}:/", read_if_there(root / "proc/self/cgroup"), controller);
   for (const std::string_view line : split(memberships, '\n')) {
     const std::vector<std::string_view> fields = split(line, ':');
     if (fields.size() < 3) continue;
-    const std::vector<std::string_view> controllers = split(fields[1], ',');
-    if (!fields[1].empty() && std::ranges::count(controllers, "cpu") == 0) continue;
+    if (!fields[1].empty() && std::ranges::count(split(fields[1], ','), controller) == 0) continue;
 
-    fs::path group = root / "sys/fs/cgroup" / fields[1];
-    cores = std::min(cores, quota_of_group(group));
+    groups.push_back(root / "sys/fs/cgroup" / fields[1]);
     const fs::path below = fs::path(line.substr(fields[0].size() + fields[1].size() + 2)).relative_path();
-    for (const fs::path& name : below) cores = std::min(cores, quota_of_group(group /= name));
+    for (const fs::path& name : below) groups.push_back(groups.back() / name);
   }
-  return cores;
+  return groups;
+}
+
+// What the system can take back, such as cached files, does not count as used. In version 2 or 1.
+std::int64_t spare_in_group(const fs::path& group) {
+  const std::int64_t limit =
+      number_or_zero(read_if_there(group / "memory.max") + read_if_there(group / "memory.limit_in_bytes"));
+  if (limit <= 0) return kNoQuota;
+  const std::string used = read_if_there(group / "memory.stat");
+  return limit - number_or_zero(value_of(used, "anon", ' ')) -
+         number_or_zero(value_of(used, "total_rss", ' '));
 }
 
 }  // namespace
@@ -103,8 +104,15 @@ int count_usable_cores(const fs::path& root, const std::vector<int>& affinity) {
         read_if_there(root / fmt::format("sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", cpu));
     cores.insert(siblings.empty() ? std::to_string(cpu) : siblings);
   }
-  const std::int64_t usable = std::min(static_cast<std::int64_t>(cores.size()), quota_in_cores(root));
+  auto usable = static_cast<std::int64_t>(cores.size());
+  for (const fs::path& group : groups_of(root, "cpu")) usable = std::min(usable, quota_of_group(group));
   return static_cast<int>(std::max<std::int64_t>(usable, 1));
+}
+
+std::uint64_t read_spare_memory(const fs::path& root) {
+  std::int64_t bytes = 1024 * number_or_zero(value_of(read_if_there(root / "proc/meminfo"), "MemAvailable"));
+  for (const fs::path& group : groups_of(root, "memory")) bytes = std::min(bytes, spare_in_group(group));
+  return std::max<std::int64_t>(bytes, 0);
 }
 
 }  // namespace assay
