@@ -1,4 +1,4 @@
-# Builds, runs and tests assay on Linux without a GPU. environments/ holds what other platforms change.
+# Builds, runs and tests assay on Linux without a GPU. CUDA and macOS take this release of LibTorch from PyPI.
 # The launcher reads the marks: [runner] waits until a command needs a model, [linux] is left out on macOS.
 name: assay
 channels:

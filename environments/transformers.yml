@@ -5,8 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.13
-  # The "cpu" builds for macOS include MPS.
-  - pytorch=2.14.1=cpu*
+  - pytorch=2.14.1=cpu*  # [cpu] CUDA and macOS take PyPI's
   - pip
   - pip:
       - transformers==5.27.1

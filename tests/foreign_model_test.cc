@@ -26,7 +26,7 @@ TEST(ForeignModel, IsRefusedBeforeItsWeightsDownloadWithTheWayToRunIt) {
                          {"HF_ENDPOINT", hub.server.url()}},
                         here.path()};
       EXPECT_THAT(run_command(run, Seconds(600)),
-                  exits(2, cause, "--model " + model + " --route", "suites/routes/transformers.json"));
+                  exits(2, cause, "--model " + model + " --route transformers"));
     }
     EXPECT_THAT(hub.store.take_requests(), testing::IsEmpty());
   }

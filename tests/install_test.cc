@@ -106,10 +106,9 @@ chmod +x "$2/bin/python"
 )");
   fs::permissions(manager, fs::perms::owner_all);
   const auto before = installed_files();
-  EXPECT_THAT(
-      assay({"run", "suite.json", "--model", "model", "--route", home / "suites/routes/transformers.json"},
-            {"PATH=" + manager.parent_path().string() + ":/usr/bin:/bin"}),
-      exits(3, "installing the transformers", "the runner died"));
+  EXPECT_THAT(assay({"run", "suite.json", "--model", "model", "--route", "transformers"},
+                    {"PATH=" + manager.parent_path().string() + ":/usr/bin:/bin"}),
+              exits(3, "installing the transformers", "the runner died"));
   EXPECT_EQ(read_file(here / "started.py"), read_file(source_path("runners/transformers/main.py")));
   for (const auto& module : fs::directory_iterator(source_path("runners/transformers/assay_transformers"))) {
     if (module.path().extension() != ".py") continue;

@@ -27,6 +27,19 @@ struct Freer {
 template <typename T, auto kFree>
 using Owned = std::unique_ptr<T, Freer<kFree>>;
 
+// The libcurl of a wheel has left its own certificates behind, in the environment that built it.
+std::optional<std::string> system_certificates() {
+  std::error_code error;
+  const char* const own = curl_version_info(CURLVERSION_NOW)->cainfo;
+  if (own == nullptr || fs::exists(own, error)) return std::nullopt;
+  // Debian's, Red Hat's, SUSE's, and macOS's.
+  for (const char* file : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                           "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+    if (fs::exists(file, error)) return file;
+  }
+  return std::nullopt;
+}
+
 // libcurl reads none of the certificate variables itself, and leaves out HTTP_PROXY in capitals.
 struct NetworkSettings {
   NetworkSettings() {
@@ -36,6 +49,7 @@ struct NetworkSettings {
     if (std::error_code error; certificate_file && fs::is_directory(*certificate_file, error)) {
       certificate_folder = std::exchange(certificate_file, std::nullopt);
     }
+    if (!certificate_file) certificate_file = system_certificates();
     if (!environment_variable("http_proxy")) plain_proxy = environment_variable("HTTP_PROXY");
     no_proxy = environment_variable("no_proxy").value_or(environment_variable("NO_PROXY").value_or(""));
     if (no_proxy != "*") no_proxy = "localhost,127.0.0.0/8,::1," + no_proxy;

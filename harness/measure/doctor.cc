@@ -94,9 +94,7 @@ Diagnosis diagnose(const RouteSpec& spec) {
   found.model_files = std::move(far.model_files);
   std::vector<std::string>& notes = found.checked.notes;
   if (spec.file.empty()) {
-    notes.emplace_back(
-        "the transformers runner is installed on first use; --route suites/routes/transformers.json checks "
-        "it");
+    notes.emplace_back("the transformers runner was not tried; --route transformers checks it");
   }
   if (!spec.model_path && !find_local_model(kDefaultModel, ModelParts::kAll)) {
     notes.push_back(fmt::format("{} is not in the cache yet; the first run downloads it", kDefaultModel));

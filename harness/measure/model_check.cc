@@ -25,9 +25,8 @@ fs::path shipped_manifests() {
 void require_native(const RouteSpec& route, const std::string& model, const fs::path& folder) {
   const std::optional<std::string> refusal = refusal_of_config(route, folder);
   if (!refusal) return;
-  throw InputError("{}\nto run it through transformers: assay run SUITE --model {} --route {}", *refusal,
-                   shell_word(model),
-                   shell_word((assay_home().value_or("") / "suites/routes/transformers.json").string()));
+  throw InputError("{}\nto run it through transformers: assay run SUITE --model {} --route transformers",
+                   *refusal, shell_word(model));
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "harness/route/http/dialects.h"
 #include "harness/route/http/server_keys.h"
 #include "harness/route/quiet_reader.h"
+#include "harness/suite/shipped.h"
 #include "harness/suite/suite.h"
 #include "harness/suite/suite_file.h"
 
@@ -96,7 +97,8 @@ Json read_route_json(const fs::path& file) {
   }
 }
 
-RouteSpec read_route_file(const fs::path& file) {
+RouteSpec read_route_file(const fs::path& file_or_name) {
+  const fs::path file = find_route(file_or_name);
   RouteSpec spec = read_route(read_route_json(file), file.string(), file.parent_path());
   spec.file = file;
   return spec;

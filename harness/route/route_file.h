@@ -51,7 +51,7 @@ struct RouteSpec {
 };
 
 // Every failure is an InputError that names the file and the key.
-RouteSpec read_route_file(const std::filesystem::path& file);
+RouteSpec read_route_file(const std::filesystem::path& file_or_name);
 
 // The file's JSON. A syntax error gives its place, and does not quote what may be a key.
 Json read_route_json(const std::filesystem::path& file);

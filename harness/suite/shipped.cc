@@ -37,6 +37,15 @@ fs::path find_suite(const std::string& suite) {
                    suggestion_or_list(suite, shipped));
 }
 
+fs::path find_route(const fs::path& route) {
+  std::error_code error;
+  const std::optional<fs::path> home = assay_home();
+  if (!home || route.has_parent_path() || (fs::exists(route, error) && !fs::is_directory(route, error)))
+    return route;
+  const fs::path shipped = *home / "suites/routes" / (route.string() + ".json");
+  return fs::exists(shipped, error) ? shipped : route;
+}
+
 bool is_shipped_suite(const fs::path& file) {
   const std::optional<fs::path> home = assay_home();
   std::error_code error;

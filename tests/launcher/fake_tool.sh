@@ -17,7 +17,7 @@ elif [[ $tool == assay ]]; then
   exit "${FAKE_EXIT_CODE:-0}"
 fi
 
-echo "$tool $* | CXXFLAGS=${CXXFLAGS:-} CUDA=${CONDA_OVERRIDE_CUDA:-} CXX=${CXX:-}" >>"$SCENE/calls"
+echo "$tool $* | CXXFLAGS=${CXXFLAGS:-} CXX=${CXX:-}" >>"$SCENE/calls"
 echo "$tool says something"
 cat >/dev/null
 
@@ -28,6 +28,7 @@ case $tool in
     for name in cmake ninja ctest python; do ln -s "$SCENE/fake_tool.sh" "$2/bin/$name"; done
     echo 'export CXX=pinned-c++ CXXFLAGS=-march=nocona' >"$2/etc/conda/activate.d/compiler.sh"
     ;;
+  python) [[ ! $* =~ --target\ ([^ ]+) ]] || mkdir -p "${BASH_REMATCH[1]}" ;;
   ctest) [[ ! -f $SCENE/report ]] || cp "$SCENE/report" "$2" ;;
   sudo) [[ $* != *apt-get* ]] || tool=apt-get ;;
   ninja)

@@ -10,18 +10,16 @@ import subprocess
 import sys
 import tempfile
 import unittest
-import zipfile
 from pathlib import Path
+from unittest import mock
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.dont_write_bytecode = True
 sys.path.insert(0, str(ROOT / "tools/gpu"))
 
 import gpu_check  # noqa: E402
-import pack  # noqa: E402
 import random_model  # noqa: E402
 import steps  # noqa: E402
-import wheel_files  # noqa: E402
 
 
 class InFolder(unittest.TestCase):
@@ -54,22 +52,6 @@ class RandomModelTest(unittest.TestCase):
 
 
 class BundleTest(InFolder):
-    def test_a_bundle_at_the_limit_is_not_written(self) -> None:
-        bundle, out = self.folder / "bundle", self.folder / "out"
-        bundle.mkdir()
-        (bundle / "payload").write_bytes(bytes(100))
-        with self.assertRaisesRegex(pack.PackError, "has 100 bytes"):
-            pack.deliver(bundle, out, limit=100)
-        self.assertFalse(out.exists())
-        self.assertEqual(pack.deliver(bundle, out, limit=101), 100)
-
-    def test_a_wheel_without_its_openmp_runtime_is_refused(self) -> None:
-        with zipfile.ZipFile(self.folder / "torch.whl", "w") as wheel:
-            for name in wheel_files.NEEDED:
-                wheel.writestr(name.replace("libgomp", "libomp"), "")
-        with self.assertRaisesRegex(SystemExit, "has no torch/lib/libgomp"):
-            wheel_files.extract(self.folder / "torch.whl", self.folder)
-
     def test_a_folder_in_use_is_refused_before_any_work(self) -> None:
         (self.folder / "notes").touch()
         for command in ([ROOT / "tools/gpu-check", "bundle"], [sys.executable, "-B", gpu_check.__file__]):
@@ -78,20 +60,21 @@ class BundleTest(InFolder):
             self.assertEqual(result.returncode, 2, result.stderr)
             self.assertIn("is not an empty folder", result.stderr)
 
-    def test_a_damaged_payload_is_not_unpacked(self) -> None:
-        (self.folder / "payload").write_bytes(b"cut short")
-        with self.assertRaisesRegex(gpu_check.UnfitError, "damaged"):
-            gpu_check.unpack(self.folder / "payload", "0" * 64, self.folder)
+    def test_a_wheel_that_is_absent_damaged_or_for_another_pytorch_is_refused(self) -> None:
+        def expect(torch: str, cause: str) -> None:
+            with (
+                mock.patch("importlib.metadata.version", return_value=torch),
+                self.assertRaisesRegex(gpu_check.UnfitError, cause),
+            ):
+                gpu_check.install(self.folder, self.folder / "home")
+
+        expect("2.11.0", "has no wheel")
+        (self.folder / "assay-0.1.0+torch2.11.0-py3-none-any.whl").write_bytes(b"cut short")
+        expect("2.11.1+cu130", "not for PyTorch 2.11.1")
+        expect("2.11.0+cu130", "pip cannot install")
 
 
 class MachineTest(unittest.TestCase):
-    def test_another_pytorch_or_an_older_glibc_is_refused(self) -> None:
-        facts = {"torch": "2.11.0", "glibc": "2.34"}
-        gpu_check.require_versions(facts, "2.11.1+cu130", "glibc 2.39")
-        for torch, glibc, cause in (("2.1.1", "2.39", "has 2.1.1"), ("2.11.0", "glibc 2.9", "glibc 2.34")):
-            with self.assertRaisesRegex(gpu_check.UnfitError, cause):
-                gpu_check.require_versions(facts, torch, glibc)
-
     def test_the_cpu_never_stands_in_for_a_gpu(self) -> None:
         cpu = {"name": "cpu", "usable": True, "detail": "AVX2"}
         gpu = {"name": "cuda:0", "usable": True, "detail": "H100"}
@@ -103,14 +86,6 @@ class MachineTest(unittest.TestCase):
         ):
             with self.assertRaisesRegex(gpu_check.UnfitError, f"no usable {wanted} device"):
                 gpu_check.find_device(devices, wanted)
-
-    def test_the_library_path_keeps_the_driver_and_never_names_the_working_folder(self) -> None:
-        nvidia = "/my env/site-packages/nvidia/cu13/lib"
-        memory_map = (
-            f"1-2 r-xp 0 0:0 7   {nvidia}/libcublas.so.13\n3-4 r-xp 0 0:0 8   /usr/lib/libc.so.6\n" * 2
-        )
-        self.assertEqual(gpu_check.library_path(Path("/t"), memory_map, "/driver"), f"/t:{nvidia}:/driver")
-        self.assertEqual(gpu_check.library_path(Path("/t"), "", ""), "/t")
 
 
 class StepsTest(InFolder):

@@ -15,7 +15,7 @@ set_up() {
   cp "$here/fake_tool.sh" "$SCENE"
   ln -s "$SCENE/fake_tool.sh" "$SCENE/bin/micromamba"
   ln -s "$SCENE/fake_tool.sh" "$SCENE/bin/uname"
-  unset CONDA_PREFIX CONDA_OVERRIDE_CUDA XDG_CACHE_HOME ASSAY_JOBS "${!GIT_@}"
+  unset CONDA_PREFIX ASSAY_TORCH XDG_CACHE_HOME ASSAY_JOBS "${!GIT_@}"
   export SCENE PATH=$SCENE/bin:$PATH HOME=$SCENE/home ASSAY_CACHE=$SCENE/cache ASSAY_BACKEND=cpu
   cd "$SCENE"
   exec </dev/null
@@ -300,7 +300,7 @@ test_a_step_reports_to_a_file_only_when_it_is_long() {
 
 test_the_compiler_is_condas_but_not_its_flags() {
   CXX=mine CXXFLAGS=-ffast-math ASSAY_JOBS=7 assay audit
-  has calls "-j 7 assay | CXXFLAGS= CUDA= CXX=pinned-c++"
+  has calls "-j 7 assay | CXXFLAGS= CXX=pinned-c++"
 }
 
 test_another_checkouts_bridge_is_never_linked() {
@@ -322,18 +322,43 @@ test_the_cache_follows_xdg() {
   has err "without spaces"
 }
 
-test_cuda_replaces_the_cpu_build_of_libtorch() {
-  ASSAY_BACKEND=cuda CONDA_OVERRIDE_CUDA=13.0 assay run x
-  has calls "=cuda*"
-  has calls "CUDA=13.0"
+test_cuda_takes_libtorch_from_pypi_and_only_for_the_runner() {
+  ASSAY_BACKEND=cuda assay audit
+  lacks calls torch==
+  ASSAY_BACKEND=cuda ASSAY_TORCH=2.11.0 assay run x
+  has calls "--target $SCENE/cache/torch/2.11.0.part torch==2.11.0 "
   has calls "-B $checkout/build/cuda "
-  lacks calls "=cpu"
+  has calls "-DTorch_DIR=$SCENE/cache/torch/2.11.0/torch/"
+  has calls -DASSAY_RUNNER=ON
+  lacks calls libtorch=
+  ASSAY_BACKEND=cuda assay run x
+  has calls "torch==$(sed -n 's/.*libtorch=\([0-9.]*\).*/\1/p' "$checkout/environment.yml") "
+  called micromamba 1
+  called ninja 3
+}
+
+test_a_failed_install_of_pytorch_is_not_used_and_names_the_way_out() {
+  touch fail-python && ASSAY_BACKEND=cuda assay_fails run x
+  has err "ASSAY_BACKEND=cpu"
+  [[ -z $(ls cache/torch) ]] || fail "it left a folder"
+  ASSAY_BACKEND=cuda ASSAY_TORCH=2.11 assay_fails run x
+  has err "in full"
+}
+
+test_the_wheel_is_built_for_the_named_pytorch_whatever_the_backend() {
+  exits 0 "$checkout/tools/wheel" --out 'a b' --torch=2.12.1
+  has calls " torch==2.12.1 "
+  has calls "-B $checkout/build/wheel "
+  has calls "--torch 2.12.1 --out=a b |"
+  exits 2 "$checkout/tools/wheel"
+  exits 2 "$checkout/tools/wheel" --out
+  exits 2 "$checkout/tools/wheel" --out calls
 }
 
 test_a_failed_cuda_environment_for_transformers_names_the_way_out() {
   touch fail-micromamba
-  ASSAY_BACKEND=cuda CONDA_OVERRIDE_CUDA=13.0 exits 3 "$checkout/tools/assay-transformers" --install
-  has calls "CUDA=13.0"
+  ASSAY_BACKEND=cuda exits 3 "$checkout/tools/assay-transformers" --install
+  lacks calls pytorch=
   has out "ASSAY_BACKEND=cpu does without CUDA"
 }
 
@@ -343,6 +368,8 @@ test_macos_gets_no_linux_package() {
   has calls nlohmann_json=
   lacks calls linux-64
   lacks calls mkl
+  has calls " torch=="
+  lacks calls cuda
 }
 
 test_an_unknown_platform_or_backend_is_refused() {
@@ -392,7 +419,7 @@ test_the_full_test_goes_on_after_a_part_fails() {
   exits 0 "$checkout/tools/test" --only=address
   ln -s "$SCENE/fake_tool.sh" "$checkout/build/address/bin/rows_fuzzer"
   touch fail-ctest && exits 1 "$checkout/tools/test" --full --fuzz-seconds=7
-  has err "failed: tests, gateway, address, thread"
+  has err "failed: tests, gateway, wheel, address, thread"
   has calls " -max_total_time=7 "
   touch fail-rows_fuzzer && exits 1 "$checkout/tools/test" --only=fuzz:rows
   has err "rows_fuzzer: the cause of the failure"

@@ -8,16 +8,14 @@ cannot run a step.
 from __future__ import annotations
 
 import argparse
-import hashlib
+import importlib.metadata
 import json
 import os
 import re
 import subprocess
 import sys
-import tarfile
 import tempfile
 import time
-import warnings
 from pathlib import Path
 
 import random_model
@@ -30,45 +28,28 @@ class UnfitError(Exception):
     """The machine or the bundle cannot run the check."""
 
 
-def release(version: str) -> tuple[int, ...]:
-    return tuple(int(part) for part in re.findall(r"\d+", version)[:2])
-
-
-def require_versions(facts: dict[str, str], torch: str, glibc: str) -> None:
-    if release(torch) != release(facts["torch"]):
-        raise UnfitError(
-            f"the runner was compiled for PyTorch {facts['torch']}, but {sys.executable} has {torch}; "
-            "run this script with a Python that has that release"
-        )
-    if release(glibc) < release(facts["glibc"]):
-        raise UnfitError(f"the bundle needs glibc {facts['glibc']} or later, and this machine has {glibc}")
-
-
-def import_torch() -> tuple[str, Path]:
-    """Returns PyTorch's version and the folder of its libraries."""
+def install(bundle: Path, home: Path) -> str:
+    """Installs the bundle's wheel in `home` alone, and returns the version of this Python's PyTorch."""
+    wheel = next(bundle.glob("assay-*.whl"), None)
+    if wheel is None:
+        raise UnfitError(f"{bundle} has no wheel; copy the whole bundle")
     try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Failed to initialize NumPy")
-            import torch
-    except (ImportError, OSError, ValueError) as error:
+        torch = importlib.metadata.version("torch")
+    except importlib.metadata.PackageNotFoundError as error:
         raise UnfitError(
-            f"{sys.executable} cannot import PyTorch ({error}); run this script with the Python that has it"
+            f"{sys.executable} has no PyTorch; run this script with the Python that has it"
         ) from error
-    return torch.__version__, Path(torch.__file__).parent / "lib"
-
-
-def library_path(torch_libraries: Path, memory_map: str, inherited: str) -> str:
-    """PyTorch's folder, then those where it found NVIDIA's wheels, which may be in another site-packages."""
-    nvidia = re.findall(r" (/.*-packages/nvidia/.*)/[^/\n]+\.so[.\d]*$", memory_map, re.MULTILINE)
-    return ":".join(dict.fromkeys(filter(None, [str(torch_libraries), *nvidia, inherited])))
-
-
-def unpack(payload: Path, sha256: str, home: Path) -> None:
-    if hashlib.sha256(payload.read_bytes()).hexdigest() != sha256:
-        raise UnfitError(f"{payload} is damaged; copy the bundle again")
-    with tarfile.open(payload) as archive:
-        archive.extraction_filter = getattr(tarfile, "data_filter", None)
-        archive.extractall(home)
+    if f"+torch{torch.partition('+')[0]}-" not in wheel.name:
+        raise UnfitError(
+            f"{wheel.name} is not for PyTorch {torch}; make the bundle with --torch for that release"
+        )
+    pip = [sys.executable, "-m", "pip", "--isolated", "--disable-pip-version-check", "install", "--no-index"]
+    result = subprocess.run(
+        [*pip, "--no-deps", "--target", home, wheel], capture_output=True, text=True, check=False
+    )
+    if result.returncode != 0:
+        raise UnfitError(f"pip cannot install the wheel:\n{result.stderr}")
+    return torch
 
 
 def find_device(devices: list[dict[str, object]], wanted: str) -> str:
@@ -101,30 +82,24 @@ def list_devices(home: Path, environment: dict[str, str]) -> list[dict[str, obje
 
 
 def check(device: str, out: Path, small: bool, home: Path) -> int:
-    facts = json.loads((BUNDLE / "bundle.json").read_text())
-    torch_version, torch_libraries = import_torch()
-    require_versions(facts, torch_version, os.confstr("CS_GNU_LIBC_VERSION") or "")
-    unpack(BUNDLE / "payload.tar.gz", facts["payload_sha256"], home)
-    libraries = library_path(
-        torch_libraries, Path("/proc/self/maps").read_text(), os.environ.get("LD_LIBRARY_PATH", "")
-    )
+    torch_version = install(BUNDLE, home)
     environment = {
-        **os.environ,
-        "ASSAY_HOME": str(home),
+        **{name: value for name, value in os.environ.items() if name != "ASSAY_HOME"},
         "HF_HOME": str(home / "hub"),
         "HF_HUB_OFFLINE": "1",
-        "LD_LIBRARY_PATH": libraries,
+        "PYTHONPATH": os.pathsep.join(filter(None, [str(home), os.environ.get("PYTHONPATH")])),
     }
     description = find_device(list_devices(home, environment), device)
 
     out.mkdir(parents=True, exist_ok=True)
     shape = random_model.SMALL if small else random_model.FULL
     print(f"gpu-check: writing {shape.name}", file=sys.stderr, flush=True)
-    random_model.write_model(shape, home / "tokenizer", home / shape.name)
+    random_model.write_model(shape, BUNDLE / "tokenizer", home / shape.name)
     checker = steps.Checker(home, home / shape.name, out, device, small, environment)
     checker.device_checks()
-    checker.golden_matrix()
+    checker.golden_matrix(BUNDLE / "tiny-gemma4")
     checker.timings()
+    checker.generation()
 
     code = steps.exit_code(checker.outcomes)
     verdict = {0: "passed", 1: "FAILED: a check failed", 3: "INCOMPLETE: a step could not be run"}[code]
@@ -137,14 +112,14 @@ def check(device: str, out: Path, small: bool, home: Path) -> int:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="gpu-check", description=__doc__)
-    parser.add_argument("--device", default="cuda", help="cuda (the default), cuda:N or cpu")
+    parser.add_argument("--device", default="cuda", help="cuda (the default), cuda:N, mps or cpu")
     parser.add_argument(
         "--out", type=Path, metavar="DIR", help="a new or empty folder; by default gpu-check-TIME"
     )
     parser.add_argument("--small", action="store_true", help="a tiny shape and two cases, to try the bundle")
     arguments = parser.parse_args()
-    if not re.fullmatch(r"cpu|cuda(:\d+)?", arguments.device):
-        parser.error(f"--device is {arguments.device!r}; use cuda, cuda:N or cpu")
+    if not re.fullmatch(r"cpu|mps|cuda(:\d+)?", arguments.device):
+        parser.error(f"--device is {arguments.device!r}; use cuda, cuda:N, mps or cpu")
     out = (arguments.out or Path(time.strftime("gpu-check-%Y%m%d-%H%M%S"))).absolute()
     try:
         if out.exists() and (not out.is_dir() or any(out.iterdir())):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.util
 import json
 import shlex
 import shutil
@@ -15,6 +16,7 @@ from typing import Any
 
 PUBLISHED_MS = {"H100": 43.76, "L40S": 54.12, "M2 Max": 393.20}
 BOOLEANS = "booleans-28"
+GENERATION_REPEATS = 5
 
 
 @dataclass(frozen=True)
@@ -81,11 +83,10 @@ class Checker:
         self.step(f"golden check, {name}", describe_comparison, "golden", "check", file, "--explain", *flags)
         self.step(f"golden record, {name}", describe_record, "golden", "record", "--out", file, *flags)
 
-    def golden_matrix(self) -> None:
-        shipped = Path(
-            shutil.copyfile(self.home / "tiny-gemma4.golden.json", self.out / "tiny-gemma4.golden.json")
-        )
-        self.golden("tiny Gemma 4", self.home / "tiny-gemma4", shipped)
+    def golden_matrix(self, tiny_gemma: Path) -> None:
+        name = "tiny-gemma4.golden.json"
+        shipped = Path(shutil.copyfile(self.home / "share/assay/manifests" / name, self.out / name))
+        self.golden("tiny Gemma 4", tiny_gemma, shipped)
         # Random draws may differ between processors, so these weights get their reference here.
         file = self.out / f"{self.model.name}.golden.json"
         on_cpu: list[str | Path] = ["--out", file, "--model", self.model, "--device=cpu"]
@@ -110,6 +111,26 @@ class Checker:
         cached = ["--prefix-cache", "--label=booleans-cached"]
         self.run("28 booleans, prefix cache", describe_latency, "scaling", *flags, *cached)
 
+    def generation(self) -> None:
+        flags = ["--dtype=float16", f"--cases={BOOLEANS}", "--methods=baseline", "--warmups=1"]
+        flags.append(f"--repeats={1 if self.small else GENERATION_REPEATS}")
+        plain = ["--kernels=reference", "--label=baseline-plain"]
+        self.run("baseline, reference kernels", describe_generation, "scaling", *flags, *plain)
+        self.run("baseline", self.describe_against_generate, "scaling", *flags, "--label=baseline")
+
+    def describe_against_generate(self, summary: Any) -> str:
+        if importlib.util.find_spec("transformers") is None:
+            return f"{describe_generation(summary)}; this Python has no transformers to compare with"
+        row = last_row(summary)
+        sizes = (row["prompt_tokens"], len(row["tokens"]), 1 if self.small else GENERATION_REPEATS)
+        script = Path(__file__).with_name("time_generate.py")
+        words = [sys.executable, *map(str, (script, self.model, self.device, *sizes))]
+        result = subprocess.run(words, env=self.environment, capture_output=True, text=True, check=False)
+        if result.returncode != 0:
+            return f"{describe_generation(summary)}; transformers failed: {cause_of(result)}"
+        ratio = float(result.stdout) / summary["methods"]["baseline"]["latency_median_ms"]
+        return f"{describe_generation(summary)}; {ratio:.1f} times as fast as transformers' generate"
+
     def describe_booleans(self, summary: Any) -> str:
         caveat = ", not comparable with --small" if self.small else ""
         published = ", ".join(f"{machine} {ms:.2f} ms" for machine, ms in PUBLISHED_MS.items())
@@ -125,11 +146,23 @@ def cause_of(result: subprocess.CompletedProcess[str]) -> str:
 
 
 def describe_checks(summary: Any) -> str:
-    checks = json.loads(Path(summary["run"], "run.json").read_bytes())["sittings"][0]["device_checks"]
-    worst = max(checks, key=lambda check: (check["deviation"], check["tolerance"]))
-    return (
-        f"{len(checks)} checks; largest deviation {worst['deviation']:.2g} of {worst['tolerance']:g} allowed"
+    record = json.loads(Path(summary["run"], "run.json").read_bytes())
+    checks = record["sittings"][0]["device_checks"]
+    worst = max(
+        (check for check in checks if check["tolerance"]), key=lambda c: c["deviation"] / c["tolerance"]
     )
+    graphs = record["route"]["details"].get("cuda_graphs")
+    closest = f"closest: {worst['name']}, {worst['deviation']:.2g} of {worst['tolerance']:.2g} allowed"
+    return f"{len(checks)} checks; {closest}" + (f"; CUDA graphs: {graphs}" if graphs else "")
+
+
+def last_row(summary: Any) -> Any:
+    return json.loads(Path(summary["run"], "rows.jsonl").read_bytes().splitlines()[-1])
+
+
+def describe_generation(summary: Any) -> str:
+    median = summary["methods"]["baseline"]["latency_median_ms"]
+    return f"median {median:.1f} ms for {len(last_row(summary)['tokens'])} tokens"
 
 
 def describe_comparison(verdict: Any) -> str:

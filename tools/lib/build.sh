@@ -17,29 +17,47 @@ case $platform/${ASSAY_BACKEND:-} in
   *) die "there is no pinned environment for $platform; build with plain CMake, as in docs/install.md" ;;
 esac
 
-environment_files=("$root/environment.yml")
-[[ $backend == cpu ]] || environment_files+=("$root/environments/$backend.yml")
-if [[ $backend == macos ]]; then left_out=linux; else left_out=''; fi
-all_packages=$(read_packages "$left_out" "${environment_files[@]}") || die "cannot read the environment files"
-harness_packages=$(read_packages "$left_out runner" "${environment_files[@]}")
-toolchain=$(environment_prefix "$backend" "$all_packages")
+if [[ $backend == macos ]]; then left_out=linux; else left_out=macos; fi
+torch_version=$(sed -n 's/^ *- libtorch=\([0-9.]*\).*/\1/p' "$root/environment.yml")
+if [[ $backend == cpu ]]; then
+  toolchain_name=cpu
+  all_packages=$(read_packages "$left_out" "$root/environment.yml") || die "cannot read environment.yml"
+  harness_packages=$(read_packages "$left_out runner" "$root/environment.yml")
+else
+  toolchain_name=pypi-torch
+  all_packages=$(read_packages "$left_out runner" "$root/environment.yml" "$root/environments/pypi-torch.yml") ||
+    die "cannot read the environment files"
+  harness_packages=$all_packages
+  torch_version=${ASSAY_TORCH:-$torch_version}
+  [[ $torch_version =~ ^[0-9]+\.[0-9]+\.[0-9]+$ ]] ||
+    die "'$torch_version' is no release of PyTorch; name one in full, as in 2.11.0"
+fi
+toolchain=$(environment_prefix "$toolchain_name" "$all_packages")
+pypi_torch=$cache/torch/$torch_version
 build_folder=$root/build/$backend
 
-# As ensure_environment, for an environment that depends on the backend.
-ensure_backend_environment() {
-  if [[ $backend == cuda && -z ${CONDA_OVERRIDE_CUDA:-} ]] && ! has_nvidia_driver; then
-    # A login node has no driver to ask. Newer drivers run what was built for this one.
-    CONDA_OVERRIDE_CUDA=12.9 ensure_environment "$@"
-  else
-    ensure_environment "$@"
-  fi
+has_libtorch() { has_packages "$toolchain" "$all_packages" && [[ $backend == cpu || -d $pypi_torch ]]; }
+
+# The folder appears whole or not at all.
+install_pypi_torch() {
+  local specs=("torch==$torch_version")
+  # The headers that CUDA's runtime includes, and that its own wheel lacks.
+  [[ $backend != cuda ]] || specs+=('cuda-toolkit[crt]')
+  rm -rf "$pypi_torch.part"
+  pip_install "$toolchain" --no-compile --only-binary :all: --target "$pypi_torch.part" "${specs[@]}" &&
+    mv "$pypi_torch.part" "$pypi_torch"
 }
 
 # ensure_toolchain harness|runner. Needs the lock.
 ensure_toolchain() {
   local packages=$all_packages
   [[ $1 == runner ]] || packages=$harness_packages
-  ensure_backend_environment "$backend" "$all_packages" "$packages"
+  ensure_environment "$toolchain_name" "$all_packages" "$packages"
+  [[ $1 == runner ]] && ! has_libtorch || return 0
+  step "installing PyTorch $torch_version in $pypi_torch" "$cache/logs/torch.log" install_pypi_torch && return
+  rm -rf "$pypi_torch.part"
+  [[ $backend != cuda ]] || say "ASSAY_BACKEND=cpu lets tools/assay do without CUDA"
+  die "could not install PyTorch $torch_version; it needs PyPI and some free disk"
 }
 
 # with_toolchain COMMAND...: runs the command with the pinned compilers, and nobody else's flags.
@@ -70,7 +88,7 @@ source_checksum() {
 
 # Prints all that the programs are made from. They embed the commit, so it counts.
 fingerprint() {
-  echo "$root $toolchain"
+  echo "$root $toolchain $torch_version"
   source_checksum CMakeLists.txt cmake environment.yml environments harness runners tools/lib
   [[ ! -e $root/.git ]] || git -C "$root" rev-parse --quiet --verify HEAD 2>/dev/null || true
 }
@@ -80,7 +98,7 @@ is_built() {
   local stamp=$build_folder/assay-built-$1
   [[ -f $stamp && -x $build_folder/bin/assay ]] || return
   if [[ $1 == runner ]]; then
-    [[ -x $build_folder/bin/assay-libtorch ]] && has_packages "$toolchain" "$all_packages" || return
+    [[ -x $build_folder/bin/assay-libtorch ]] && has_libtorch || return
   fi
   [[ -f $toolchain/assay-packages && $(<"$stamp") == "$(fingerprint)" ]]
 }
@@ -109,11 +127,11 @@ configure_folder() {
 
 # configure [FOLDER CMAKE_OPTION...]: the launcher and the tests share these settings, so neither makes the
 # other compile again. Needs the lock.
-# shellcheck disable=SC2120 # only the lint passes arguments
+# shellcheck disable=SC2120 # only the lint and the wheel pass arguments
 configure() {
   local folder=${1:-$build_folder} runner=OFF werror=OFF
-  if has_packages "$toolchain" "$all_packages"; then runner=ON; fi
-  # Only for the compiler that CI uses: another one's new warning must not stop a user.
+  if has_libtorch; then runner=ON; fi
+  # Only for the compiler and headers that CI uses: another's new warning must not stop a user.
   if [[ $backend == cpu ]]; then werror=ON; fi
   local options=(
     -S "$root" -B "$folder" -G Ninja
@@ -121,28 +139,33 @@ configure() {
     -DASSAY_CARGO_TARGET_DIR="$cache/cargo" -DCMAKE_CXX_COMPILER_LAUNCHER="$toolchain/bin/ccache"
     -DCMAKE_PREFIX_PATH="$toolchain" -DCMAKE_BUILD_RPATH="$toolchain/lib"
   )
-  case $backend in
+  [[ $backend == cpu ]] || options+=(-DTorch_DIR="$pypi_torch/torch/share/cmake/Torch")
+  if [[ $backend == macos ]]; then
+    # The oldest system that PyTorch's wheel runs on.
+    options+=('-DCMAKE_CXX_FLAGS=-Xclang -fno-pch-timestamp' -DCMAKE_OSX_DEPLOYMENT_TARGET=14.0)
+  else
     # RPATH, unlike RUNPATH, wins over a cluster's LD_LIBRARY_PATH.
-    cpu) options+=('-DCMAKE_EXE_LINKER_FLAGS=-Wl,--disable-new-dtags') ;;
-    cuda) options+=('-DCMAKE_EXE_LINKER_FLAGS=-Wl,--disable-new-dtags,--allow-shlib-undefined') ;;
-    macos) options+=('-DCMAKE_CXX_FLAGS=-Xclang -fno-pch-timestamp') ;;
-  esac
+    options+=('-DCMAKE_EXE_LINKER_FLAGS=-Wl,--disable-new-dtags')
+  fi
   configure_folder "$folder" "${options[@]}" "${@:2}"
+}
+
+# build_targets TARGET...: in the configured folder. Needs the lock.
+build_targets() {
+  claim_cargo_folder
+  step "building $*" "$build_folder/build.log" \
+    with_toolchain ninja -C "$build_folder" -j "$(job_count)" "$@" || die "the build failed"
 }
 
 # build harness|runner [TARGET...]: builds that part, and further targets. Needs the lock.
 build() {
   local part=$1 source targets=(assay)
   [[ $part == harness ]] || targets+=(assay-libtorch)
-  shift
-  targets+=("$@")
   ensure_toolchain "$part"
   configure
-  claim_cargo_folder
   source=$(fingerprint)
   rm -f "$build_folder"/assay-built-*
-  step "building ${targets[*]}" "$build_folder/build.log" \
-    with_toolchain ninja -C "$build_folder" -j "$(job_count)" "${targets[@]}" || die "the build failed"
+  build_targets "${targets[@]}" "${@:2}"
   echo "$source" >"$build_folder/assay-built-harness"
   echo "$source" >"$build_folder/assay-built-$part"
 }

@@ -3,10 +3,14 @@
 
 say() { printf 'assay: %s\n' "$*" >&2; }
 
-# 3 is the program's own exit code for "the environment failed".
+# These end with the program's own exit codes: 3 for "the environment failed", and 2 for bad input.
 die() {
   say "$*"
   exit 3
+}
+refuse() {
+  say "$*; see tools/${0##*/} --help"
+  exit 2
 }
 trap 'echo >&2; die "interrupted"' INT
 

@@ -60,6 +60,13 @@ conda_create() {
   rattler_create "$@"
 }
 
+# pip_install PREFIX ARGUMENT...: pip would take a package that it finds elsewhere for installed, or install
+# it elsewhere.
+pip_install() (
+  unset PYTHONHOME PYTHONPATH PIP_PREFIX PIP_TARGET
+  PYTHONNOUSERSITE=1 PIP_USER=0 PIP_REQUIRE_VIRTUALENV=0 "$1/bin/python" -m pip install "${@:2}"
+)
+
 # install_packages PREFIX PACKAGES
 install_packages() {
   local spec conda=() pip=()
@@ -67,7 +74,7 @@ install_packages() {
     if [[ $spec == pip:* ]]; then pip+=("${spec#pip:}"); else conda+=("$spec"); fi
   done <<<"$2"
   conda_create "$1" "${conda[@]}" || return
-  [[ -z ${pip[*]:-} ]] || "$1/bin/python" -m pip install "${pip[@]}" || return
+  [[ -z ${pip[*]:-} ]] || pip_install "$1" "${pip[@]}" || return
   echo "$2" >"$1/assay-packages"
 }
 
@@ -86,7 +93,7 @@ ensure_environment() {
     rm -rf "$prefix"
     [[ ! -d $prefix.old ]] || mv "$prefix.old" "$prefix"
     [[ $1 != *cuda ]] || say "ASSAY_BACKEND=cpu does without CUDA"
-    die "could not install the $1 environment; it needs conda-forge and some free disk"
+    die "could not install the $1 environment; it needs conda-forge, PyPI and some free disk"
   fi
   rm -rf "$prefix.old"
 }

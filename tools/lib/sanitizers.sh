@@ -12,9 +12,7 @@ prepare_sanitizers() {
   ensure_toolchain runner
   ensure_environment sanitizers "$clang_packages"
   configure
-  claim_cargo_folder
-  step "building the Rust bridge" "$build_folder/build.log" \
-    with_toolchain ninja -C "$build_folder" assay_bridge_build || die "the build failed"
+  build_targets assay_bridge_build
 }
 
 # build_sanitized address|thread TARGET...
