@@ -159,6 +159,41 @@ Json setup_to_json(const RunComparison& runs) {
 
 }  // namespace
 
+Json reproduction_to_json(const Reproduction& reproduction) {
+  const auto agreement = [](const Agreement& each) {
+    return Json{{"reproduced", each.compared > 0 ? Json(each.differing.empty()) : Json()},
+                {"compared", each.compared},
+                {"equal", each.equal},
+                {"differing", each.differing}};
+  };
+  const auto speedup = [](const SpeedupAgain& each) {
+    return Json{{"method", each.method},
+                {"case", each.case_id.empty() ? Json() : Json(each.case_id)},
+                {"recorded", figure_to_json(each.recorded)},
+                {"found", figure_to_json(each.found)},
+                {"reproduced", each.is_reproduced}};
+  };
+  const auto change = [](const RepeatChange& each) {
+    Json json = {{"method", each.method}, {"repeat", each.repeat}};
+    json.update(change_to_json(each.change));
+    return json;
+  };
+  Json scores = agreement(reproduction.scores);
+  scores["largest_difference"] = reproduction.largest_score_difference;
+  return {{"original", reproduction.original},
+          {"run", reproduction.again},
+          {"cases", reproduction.cases},
+          {"recorded_cases", reproduction.recorded_cases},
+          {"inputs", agreement(reproduction.inputs)},
+          {"tokens", agreement(reproduction.tokens)},
+          {"scores", std::move(scores)},
+          {"answers", agreement(reproduction.answers)},
+          {"failed", {{"recorded", reproduction.failed_then}, {"found", reproduction.failed_now}}},
+          {"speedups", array_of(reproduction.speedups, speedup)},
+          {"changes", array_of(reproduction.changes, change)},
+          {"setup", reproduction.setup}};
+}
+
 Json comparisons_to_json(std::span<const RunComparison> comparisons) {
   Json pairs = Json::array();
   Json setups = Json::array();

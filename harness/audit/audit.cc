@@ -1,14 +1,12 @@
 #include "harness/audit/audit.h"
 
-#include <algorithm>
-
 #include "harness/audit/file_checks.h"
 #include "harness/audit/origin_checks.h"
 #include "harness/audit/run_auditor.h"
+#include "harness/audit/signature.h"
 #include "harness/audit/stored_tables.h"
-#include "harness/base/errors.h"
-#include "harness/base/plain_files.h"
 #include "harness/base/strings.h"
+#include "harness/render/printable.h"
 
 namespace assay {
 namespace {
@@ -18,7 +16,8 @@ class Audit {
   explicit Audit(const AuditOptions& options)
       : auditor_(options.home, UnfinishedFinal::kFails, findings_),
         weights_(options.model),
-        source_(options.home, options.strict) {}
+        source_(options.home, options.strict),
+        signatures_(options.signers) {}
 
   std::optional<Run> add_run(const fs::path& folder) {
     ++report_.runs;
@@ -27,6 +26,8 @@ class Audit {
     report_.rows += count_rows(*run);
     if (weights_.check(*run, findings_)) ++report_.runs_with_weights;
     source_.check(*run, findings_);
+    if (const std::optional<std::string> signer = signatures_.check(*run, findings_))
+      ++report_.signed_by[*signer];
     return run;
   }
 
@@ -65,15 +66,9 @@ class Audit {
   RunAuditor auditor_;
   WeightsCheck weights_;
   SourceCheck source_;
+  SignatureCheck signatures_;
   AuditReport report_;
 };
-
-void require_run_folder(const fs::path& folder) {
-  const auto holds = [&](std::string_view name) { return is_present(folder / name); };
-  if (std::ranges::any_of(kHashedFiles, holds) || holds(kHashListFile)) return;
-  throw InputError("{} is not a run folder; `assay audit --root DIR` audits all the runs under DIR",
-                   folder.string());
-}
 
 }  // namespace
 
@@ -88,12 +83,15 @@ AuditReport audit(const AuditOptions& options) {
 std::string closing_line(const AuditReport& report) {
   const bool passed = report.checked.failures.empty();
   if (passed && report.runs == 0) return "audit: there are no runs in exploratory/ or final/\n";
-  return fmt::format("audit {}: checked {} with {} (hashes, schedule, grades, summary), {}, and {}\n",
+  std::string signers;
+  for (const auto& [name, runs] : report.signed_by)
+    signers += fmt::format("; {} signed by {}", counted(runs, "run"), printable(name));
+  return fmt::format("audit {}: checked {} with {} (hashes, schedule, grades, summary), {}, and {}{}\n",
                      passed ? "passed" : "FAILED", counted(report.runs, "run"), counted(report.rows, "row"),
                      report.runs_with_weights == 0
                          ? "no weights"
                          : "the weights of " + counted(report.runs_with_weights, "run"),
-                     report.tables ? "the tables" : "no tables");
+                     report.tables ? "the tables" : "no tables", signers);
 }
 
 }  // namespace assay

@@ -119,7 +119,7 @@ std::vector<fs::path> survey_runs(const fs::path& root, bool is_final, Findings&
 bool check_listing(const fs::path& folder, Findings& findings) {
   for (const fs::path& path : entries_of(folder, findings)) {
     const std::string name = path.filename();
-    if (is_hashed(name) || name == kHashListFile) {
+    if (is_hashed(name) || name == kHashListFile || name == kSignatureFile) {
       if (!is_plain_file(path)) findings.fail("links", path, "is not a plain file, so it was not opened");
     } else if (name == kMediaFolder && is_plain_folder(path)) {
       continue;  // check_media looks inside

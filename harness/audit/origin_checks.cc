@@ -17,18 +17,13 @@
 #include "harness/hub/vouched_model.h"
 #include "harness/provenance/model_files.h"
 #include "harness/provenance/source.h"
+#include "harness/record/requirements.h"
 #include "harness/render/settings_text.h"
 
 namespace assay {
 namespace {
 
 constexpr std::size_t kMostNamedFiles = 20;
-
-// Nothing unless it is a commit on the hub: a stranger's record must not choose a path to be read.
-std::optional<ModelName> hub_name(const ModelRecord& model) {
-  if (!model.revision || !is_commit(*model.revision)) return std::nullopt;
-  return parse_model_name(fmt::format("{}@{}", model.name, *model.revision));
-}
 
 // It has the shipped files, and nothing to build.
 bool is_installation(const fs::path& home) {
@@ -61,7 +56,7 @@ WeightsCheck::WeightsCheck(const std::optional<std::string>& model) {
 
 const FileDigests& WeightsCheck::cached_files(const ModelRecord& model, Findings& findings) {
   const std::optional<ModelName> name = hub_name(model);
-  const auto [entry, is_new] = cached_.try_emplace(name ? name->repository + '@' + name->revision : "");
+  const auto [entry, is_new] = cached_.try_emplace(name ? name->with_revision() : "");
   if (!is_new || !name) return entry->second;
   try {
     if (const std::optional<LocalModel> local = find_cached_model(*name, ModelParts::kAll, hub_cache())) {

@@ -1,5 +1,6 @@
 #include "harness/audit/run_auditor.h"
 
+#include <algorithm>
 #include <future>
 
 #include "harness/analysis/summary.h"
@@ -10,6 +11,7 @@
 #include "harness/base/errors.h"
 #include "harness/base/files.h"
 #include "harness/base/interrupt.h"
+#include "harness/base/plain_files.h"
 #include "harness/base/strings.h"
 #include "harness/record/finals.h"
 #include "harness/record/rows_file.h"
@@ -57,6 +59,13 @@ void check_results(const Run& run, Findings& findings) {
 }
 
 }  // namespace
+
+void require_run_folder(const fs::path& folder) {
+  const auto holds = [&](std::string_view name) { return is_present(folder / name); };
+  if (std::ranges::any_of(kHashedFiles, holds) || holds(kHashListFile)) return;
+  throw InputError("{} is not a run folder; `assay audit --root DIR` audits all the runs under DIR",
+                   folder.string());
+}
 
 RunAuditor::RunAuditor(std::optional<fs::path> home, UnfinishedFinal unfinished, Findings& findings)
     : home_(std::move(home)), unfinished_(unfinished), findings_(&findings) {}

@@ -14,6 +14,9 @@ namespace assay {
 // The tables list an unfinished final run, where an audit fails it.
 enum class UnfinishedFinal : char { kFails, kIsNoted };
 
+// Throws InputError for a folder that has none of a run's files.
+void require_run_folder(const std::filesystem::path& folder);
+
 class RunAuditor {
  public:
   // `home` holds manifests/. `findings` must outlive the auditor.

@@ -81,12 +81,17 @@ bool read_more(const Descriptor& pipe, std::string& buffer) {
   return size > 0 || (size < 0 && errno == EINTR);
 }
 
+bp::filesystem::path find_program(const std::string& name) {
+  bp::filesystem::path program = name.find('/') == std::string::npos
+                                     ? bp::environment::find_executable(name)
+                                     : bp::filesystem::path(fs::absolute(name).string());
+  if (program.empty()) throw EnvironmentError("cannot start {}: it is not on PATH", name);
+  return program;
+}
+
 pid_t launch(const Command& command, const Pipe& input, const Pipe& output, const Pipe& errors) {
   const std::string& name = command.argv.at(0);
-  const bp::filesystem::path program = name.find('/') == std::string::npos
-                                           ? bp::environment::find_executable(name)
-                                           : bp::filesystem::path(fs::absolute(name).string());
-  if (program.empty()) throw EnvironmentError("cannot start {}: it is not on PATH", name);
+  const bp::filesystem::path program = find_program(name);
 
   std::map<std::string, std::string> variables = command.environment;
   for (const auto& variable : bp::environment::current()) {
@@ -225,6 +230,20 @@ bool ChildProcess::has_ended() const { return ends_within(state_->id, Seconds(0)
 std::string ChildProcess::error_output() const {
   const std::scoped_lock lock(state_->error_mutex);
   return state_->error_tail;
+}
+
+int run_in_foreground(const std::vector<std::string>& argv) {
+  boost::asio::io_context context;
+  try {
+    const int status =
+        bp::process(context, find_program(argv.at(0)), std::vector(argv.begin() + 1, argv.end()),
+                    bp::process_stdio{STDIN_FILENO, STDERR_FILENO, STDERR_FILENO})
+            .wait();
+    throw_if_interrupted();
+    return status;
+  } catch (const boost::system::system_error& error) {
+    throw EnvironmentError("cannot run {}: {}", argv[0], error.code().message());
+  }
 }
 
 std::string describe_exit(int status) {

@@ -54,6 +54,10 @@ class ChildProcess {
   std::unique_ptr<State> state_;
 };
 
+// Runs a program that may have to ask the user, on this process's terminal and stderr, and waits for it.
+// Returns its exit code. Throws EnvironmentError if it cannot be started.
+int run_in_foreground(const std::vector<std::string>& argv);
+
 // "exit code 2", "signal 9 (Killed)", for what stop() returned.
 std::string describe_exit(int status);
 

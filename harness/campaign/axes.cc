@@ -75,7 +75,7 @@ Json unrecorded_inputs(const ServerSpec& server) {
 }
 
 AxisEntry route_entry(const std::string& spelling, const fs::path& folder) {
-  const fs::path file = folder / spelling;
+  const fs::path file = find_route(spelling, folder);
   Json json = read_route_json(file);
   auto spec = std::make_shared<const RouteSpec>(read_route(json, file.string(), file.parent_path()));
   json.erase("description");

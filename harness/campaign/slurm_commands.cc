@@ -7,11 +7,11 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <cstdlib>
 #include <string_view>
 
 #include "harness/base/errors.h"
 #include "harness/base/files.h"
+#include "harness/base/scratch_folder.h"
 #include "harness/base/shell_word.h"
 #include "harness/base/strings.h"
 
@@ -28,23 +28,6 @@ constexpr std::string_view kRunIntoFile =
     "SCANCEL_QOS SCANCEL_STATE SCANCEL_WCKEY SBATCH_ARRAY_INX SBATCH_WAIT; "
     R"(file=$1; shift; exec "$@" >"$file")";
 
-class ScratchFile {
- public:
-  ScratchFile() : path_(fs::temp_directory_path() / "assay-slurm-XXXXXX") {
-    if (!Descriptor(::mkstemp(path_.data()))) {
-      throw EnvironmentError("cannot make {}: {}", path_, system_error_text());
-    }
-  }
-  ScratchFile(const ScratchFile&) = delete;
-  ScratchFile& operator=(const ScratchFile&) = delete;
-  ~ScratchFile() { ::unlink(path_.c_str()); }
-
-  const std::string& path() const { return path_; }
-
- private:
-  std::string path_;
-};
-
 // Slurm's lines as one, without the "sbatch: error: " that starts each.
 std::string complaint(const std::string& program, std::string_view error_output) {
   const std::string text = replace_all(trim(error_output), program + ": error: ", "");
@@ -54,12 +37,13 @@ std::string complaint(const std::string& program, std::string_view error_output)
 // The output goes through a file because reading from a child gives way to Ctrl-C, and waiting does not.
 std::string output_of(const std::vector<std::string>& arguments) {
   const std::string& program = arguments.front();
-  const ScratchFile output;
-  Command command{.argv = {"/bin/sh", "-c", std::string(kRunIntoFile), "sh", output.path()}};
+  const ScratchFolder scratch;
+  const std::string output = scratch.file("output");
+  Command command{.argv = {"/bin/sh", "-c", std::string(kRunIntoFile), "sh", output}};
   command.argv.insert(command.argv.end(), arguments.begin(), arguments.end());
   ChildProcess child(command);
   const int status = child.stop(kPatience);
-  if (status == 0) return read_file(output.path());
+  if (status == 0) return read_file(output);
   if (status == kNotFound) {
     throw EnvironmentError("{} is not on PATH; start the campaign on a login node of the cluster", program);
   }

@@ -1,5 +1,5 @@
 find_package(CLI11 REQUIRED)
-assay_folder(cli OPTIMISE 0 LINK assay_report assay_golden assay_campaign)
+assay_folder(cli OPTIMISE 0 LINK assay_report assay_golden assay_reproduce assay_campaign)
 target_link_libraries(assay_cli PRIVATE CLI11::CLI11)
 if(NOT ASSAY_BRIDGE_LIBRARY)
   # Ninja starts with the longest chain of steps. This puts cargo, the slowest step, at the head of that.

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <memory>
 
 #include "harness/audit/audit.h"
@@ -14,24 +13,25 @@ namespace {
 struct AuditFlags {
   std::vector<std::string> runs;
   std::optional<std::string> model;
+  std::optional<std::string> signers;
   bool strict = false;
 };
 
 ExitCode execute_audit(const AuditFlags& flags, const Invocation& invocation) {
   require_root(invocation);
-  AuditOptions options{
-      .root = invocation.root, .home = assay_home(), .model = flags.model, .strict = flags.strict};
-  for (const std::string& run : flags.runs) {
-    const fs::path folder = find_run(run, invocation.root);
-    if (std::ranges::count(options.runs, folder) == 0) options.runs.push_back(folder);
-  }
-  const AuditReport report = audit(options);
+  const AuditReport report = audit({.root = invocation.root,
+                                    .runs = find_runs(flags.runs, invocation.root),
+                                    .home = assay_home(),
+                                    .model = flags.model,
+                                    .signers = flags.signers,
+                                    .strict = flags.strict});
   if (invocation.json) {
     Json json = check_result_to_json(report.checked);
     json["checked"] = {{"runs", report.runs},
                        {"rows", report.rows},
                        {"runs_with_weights", report.runs_with_weights},
                        {"tables", report.tables}};
+    if (flags.signers) json["checked"]["signed_by"] = report.signed_by;
     print(dump_indented(json) + '\n');
   } else {
     print(render_check_result(report.checked) + closing_line(report));
@@ -48,6 +48,8 @@ Action declare_audit(Arguments& arguments) {
   arguments.option(
       "--model", "DIR", flags->model,
       "The model that the runs must have loaded (default: each one's own, if it is in the cache)");
+  arguments.option("--signers", "FILE", flags->signers,
+                   "OpenSSH's allowed signers: fail a run that none of them signed");
   return {[flags](const Invocation& invocation) { return execute_audit(*flags, invocation); }};
 }
 

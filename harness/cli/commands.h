@@ -17,6 +17,8 @@ Action declare_report(Arguments& arguments);
 Action declare_diff(Arguments& arguments);
 Action declare_tables(Arguments& arguments);
 Action declare_audit(Arguments& arguments);
+Action declare_sign(Arguments& arguments);
+Action declare_reproduce(Arguments& arguments);
 Action declare_manifest(Arguments& arguments);
 Action declare_bundle(Arguments& arguments);
 Action declare_freeze(Arguments& arguments);
@@ -46,6 +48,9 @@ inline constexpr auto kCommands = std::to_array<Subcommand>({
     {"tables", "Write the tables of the final runs", "assay tables --check", declare_tables},
     {"audit", "Check that summaries and tables follow from the raw rows", "assay audit --strict",
      declare_audit},
+    {"sign", "Sign runs with an SSH key", "assay sign latest --key ~/.ssh/id_ed25519", declare_sign},
+    {"reproduce", "Measure a recorded run again, and compare", "assay reproduce latest --limit 4",
+     declare_reproduce},
     {"manifest", "Hash a model's files, or check them against a manifest",
      "assay manifest ./my-model --check my-model.json", declare_manifest},
     {"bundle", "Copy a model's files byte for byte, with their manifest",

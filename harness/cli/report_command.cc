@@ -3,7 +3,6 @@
 #include <memory>
 #include <system_error>
 
-#include <set>
 #include "harness/base/files.h"
 #include "harness/cli/commands.h"
 #include "harness/render/printable.h"
@@ -38,16 +37,6 @@ void require_free(const fs::path& file) {
   }
 }
 
-std::vector<AuditedRun> read_runs(const std::vector<std::string>& names, const fs::path& root) {
-  std::vector<fs::path> folders;
-  std::set<fs::path> seen;
-  for (const std::string& name : names) {
-    const fs::path folder = find_run(name, root);
-    if (seen.insert(fs::canonical(folder)).second) folders.push_back(folder);
-  }
-  return read_audited_runs(folders, assay_home());
-}
-
 ExitCode execute_report(const ReportFlags& flags, const Invocation& invocation) {
   if (!flags.out || flags.out->empty()) {
     throw InputError("report needs a file to write, as in: assay report --out report.html");
@@ -55,7 +44,7 @@ ExitCode execute_report(const ReportFlags& flags, const Invocation& invocation) 
   const fs::path file = *flags.out;
   require_free(file);
   const std::vector<AuditedRun> runs =
-      read_runs(flags.runs.empty() ? std::vector<std::string>{"latest"} : flags.runs, invocation.root);
+      read_audited_runs(find_runs(flags.runs.empty() ? std::vector<std::string>{"latest"} : flags.runs, invocation.root), assay_home());
   const Page page = report_page(runs, flags.required);
   make_folders(file.parent_path());
   write_file_atomically(file, to_html(page));

@@ -13,6 +13,8 @@ inline constexpr std::string_view kDefaultModel = "HuggingFaceTB/SmolLM2-135M-In
 struct ModelName {
   std::string repository;  // "org/name"
   std::string revision;    // a commit, a branch or a tag
+
+  std::string with_revision() const { return repository + '@' + revision; }
 };
 
 // Reads "org/name[@revision]". The revision defaults to the pinned one, else to "main". Nothing if the text

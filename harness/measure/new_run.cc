@@ -51,6 +51,7 @@ RunWriter measure_rows(Run& run, const RunOptions& options, const SuiteRecord& a
   rig.start();
 
   RunRecord& record = run.record = rig.describe();
+  if (options.approve) options.approve(record);
   record.suite = asked;
   record.load = options.load;
   record.is_final = options.is_final;
@@ -77,9 +78,13 @@ RunWriter measure_rows(Run& run, const RunOptions& options, const SuiteRecord& a
 }  // namespace
 
 Run measure_suite(const RunOptions& options, Observer& observer) {
+  return measure_suite(read_suite_file(options.suite), options, observer);
+}
+
+Run measure_suite(Suite given, const RunOptions& options, Observer& observer) {
   check_final_flags(options);
   Run run;
-  Suite& suite = run.suite = read_suite_file(options.suite);
+  Suite& suite = run.suite = std::move(given);
   if (options.load) suite.settings.repeats = 1;  // the unloaded pass only gives the reference
   const SuiteRecord asked{.name = suite.name,
                           .cases = count_cases(suite),

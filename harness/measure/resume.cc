@@ -11,6 +11,7 @@
 #include "harness/record/schedule.h"
 #include "harness/route/remote/runner_mark.h"
 #include "harness/suite/pool.h"
+#include "harness/suite/recorded_pool.h"
 #include "harness/suite/suite_file.h"
 
 namespace assay {
@@ -60,17 +61,9 @@ void take_pool(Suite& recorded, const std::optional<fs::path>& file, Observer& o
   if (!file)
     throw InputError(
         "give the suite again, as in assay run SUITE --resume RUN: a run keeps only its pool's hash");
-  Suite given = read_suite_file(*file);
-  given.settings.methods = recorded.settings.methods;
-  read_pool(given, observer);
-  if (!given.pool || given.pool->sha256 != recorded.pool->sha256)
-    throw InputError(
-        "the pool changed since the run started, or {} is another suite; restore that, or start a new run",
-        file->string());
-  recorded.file = *file;
-  if (!given.pool->is_whole) return;
   const std::string before = suite_to_text(recorded);
-  recorded.pool = given.pool;
+  recorded.pool = read_recorded_pool(recorded, *file, observer);
+  recorded.file = *file;
   note_nearest_rows(recorded);
   if (suite_to_text(recorded) != before)
     throw InputError("{} shows the cases other examples than the run did; restore it, or start a new run",

@@ -1,18 +1,13 @@
 #include "harness/measure/resume_command.h"
 
-#include <algorithm>
-#include <array>
-
 #include "harness/base/errors.h"
 #include "harness/base/shell_word.h"
 #include "harness/hub/cached_model.h"
+#include "harness/record/requirements.h"
 #include "harness/suite/pool.h"
 
 namespace assay {
 namespace {
-
-constexpr auto kKeysOfAShippedRoute = std::to_array<std::string_view>(
-    {"format_version", "name", "kind", "description", "settings", "timeout_s"});
 
 std::string command_with(const std::filesystem::path& run, const std::optional<std::string>& suite,
                          const std::optional<std::string>& model, const std::optional<std::string>& route) {
@@ -24,14 +19,9 @@ std::string command_with(const std::filesystem::path& run, const std::optional<s
 }  // namespace
 
 std::optional<RouteSpec> shipped_route_of(const RunRecord& record) {
+  if (!has_shipped_route(record)) return std::nullopt;
   Json definition = record.route.definition;
-  if (definition.is_null())
-    return record.route.kind == RouteSpec().kind || !has_model(record) ? std::optional(RouteSpec())
-                                                                       : std::nullopt;
-  if (!definition.is_object()) return std::nullopt;
-  for (const auto& [key, value] : definition.get_ref<const Json::object_t&>()) {
-    if (std::ranges::count(kKeysOfAShippedRoute, key) == 0) return std::nullopt;
-  }
+  if (definition.is_null()) return RouteSpec();
   definition.erase("settings");  // the run's suite holds them
   try {
     return read_route(definition, "the recorded route", {});
@@ -41,7 +31,7 @@ std::optional<RouteSpec> shipped_route_of(const RunRecord& record) {
 }
 
 std::optional<std::string> suite_to_give(const Suite& suite) {
-  if (!suite.pool || suite.frozen || !wants_pool(suite)) return std::nullopt;
+  if (!needs_its_pool(suite)) return std::nullopt;
   return suite.file.empty() ? "SUITE" : suite.file.string();
 }
 

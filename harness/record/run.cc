@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 #include "harness/base/errors.h"
@@ -137,6 +138,16 @@ fs::path find_run(const std::string& run, const fs::path& root) {
   const std::vector<std::string> matches(runs.begin(), runs.end());
   throw InputError("\"{}\" could be any of {} runs: {}", run, runs.size(),
                    abbreviate(fmt::to_string(fmt::join(matches, ", ")), 600));
+}
+
+std::vector<fs::path> find_runs(const std::vector<std::string>& runs, const fs::path& root) {
+  std::vector<fs::path> folders;
+  std::set<fs::path> seen;
+  for (const std::string& run : runs) {
+    fs::path folder = find_run(run, root);
+    if (seen.insert(fs::canonical(folder)).second) folders.push_back(std::move(folder));
+  }
+  return folders;
 }
 
 }  // namespace assay

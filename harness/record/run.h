@@ -17,6 +17,7 @@ inline constexpr std::string_view kSuiteFile = "suite.json";
 inline constexpr std::string_view kRowsFile = "rows.jsonl";
 inline constexpr std::string_view kSummaryFile = "summary.json";
 inline constexpr std::string_view kHashListFile = "SHA256SUMS";
+inline constexpr std::string_view kSignatureFile = "SHA256SUMS.sig";
 
 struct Run {
   std::filesystem::path folder;
@@ -59,5 +60,9 @@ std::vector<std::filesystem::path> runs_by_age(const std::filesystem::path& root
 // `run` is a run's folder, a unique prefix of the name of one under `root`, or "latest". Throws InputError
 // if it is none of these.
 std::filesystem::path find_run(const std::string& run, const std::filesystem::path& root);
+
+// Each once, in their order.
+std::vector<std::filesystem::path> find_runs(const std::vector<std::string>& runs,
+                                             const std::filesystem::path& root);
 
 }  // namespace assay

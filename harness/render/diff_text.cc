@@ -40,8 +40,7 @@ std::string setup_text(const RunComparison& runs) {
   std::map<std::string, std::size_t> by_area;
   for (const SetupDifference& item : runs.setup) {
     if (++by_area[item.area] > kMostDifferencesPerArea) continue;
-    table.rows.push_back(
-        {item.area, item.name, setup_value(item.a, item.is_hash), setup_value(item.b, item.is_hash)});
+    table.rows.push_back(setup_cells(item));
   }
   std::string out = section("Set-up", table);
   for (const auto& [area, count] : by_area) {
@@ -181,22 +180,6 @@ std::string answer_text(const AnswerSide& side) {
   return printable(side.error ? "(failed) " + *side.error : side.text);
 }
 
-std::string change_text(const CaseChange& change) {
-  const std::string other_id =
-      change.b.case_id == change.a.case_id ? "" : " (in b: " + change.b.case_id + ")";
-  std::string out = fmt::format("  {}: {}\n", printable(change.a.case_id + other_id), describe(change));
-  if (!change.expected.empty())
-    out += fmt::format("    expected  {}\n", printable(dump_spaced(change.expected)));
-  out += fmt::format("    a         {}\n    b         {}\n", answer_text(change.a), answer_text(change.b));
-  for (const FieldFlip& flip : change.fields) {
-    out += printable(fmt::format("    field     {}: {} → {}{}", flip.field, field_value(flip.a),
-                                 field_value(flip.b), flip.fragile ? ", fragile" : "")) +
-           '\n';
-  }
-  return out + differences_text(change.a.leaves, "    wrong a   ") +
-         differences_text(change.b.leaves, "    wrong b   ");
-}
-
 std::string title_of(const MethodComparison& methods) {
   return printable(methods.method_a == methods.method_b
                        ? methods.method
@@ -227,6 +210,26 @@ std::string notes_text(const RunComparison& runs) {
 }
 
 }  // namespace
+
+std::vector<std::string> setup_cells(const SetupDifference& item) {
+  return {item.area, item.name, setup_value(item.a, item.is_hash), setup_value(item.b, item.is_hash)};
+}
+
+std::string change_text(const CaseChange& change) {
+  const std::string other_id =
+      change.b.case_id == change.a.case_id ? "" : " (in b: " + change.b.case_id + ")";
+  std::string out = fmt::format("  {}: {}\n", printable(change.a.case_id + other_id), describe(change));
+  if (!change.expected.empty())
+    out += fmt::format("    expected  {}\n", printable(dump_spaced(change.expected)));
+  out += fmt::format("    a         {}\n    b         {}\n", answer_text(change.a), answer_text(change.b));
+  for (const FieldFlip& flip : change.fields) {
+    out += printable(fmt::format("    field     {}: {} → {}{}", flip.field, field_value(flip.a),
+                                 field_value(flip.b), flip.fragile ? ", fragile" : "")) +
+           '\n';
+  }
+  return out + differences_text(change.a.leaves, "    wrong a   ") +
+         differences_text(change.b.leaves, "    wrong b   ");
+}
 
 std::string render_comparisons(std::span<const RunComparison> comparisons) {
   std::string out;

@@ -12,7 +12,7 @@
 namespace assay {
 
 // Raise it with any change to the bytes that the same runs give, or published tables will fail their audit.
-inline constexpr int kTablesVersion = 5;
+inline constexpr int kTablesVersion = 6;
 inline constexpr std::string_view kMarkdownVersionLead = "Tables version ";
 
 inline constexpr std::string_view kMarkdownTablesFile = "TABLES.md";

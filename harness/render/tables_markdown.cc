@@ -4,6 +4,7 @@
 
 #include "harness/base/add_once.h"
 #include "harness/base/strings.h"
+#include "harness/record/requirements.h"
 #include "harness/render/control_text.h"
 #include "harness/render/figure_text.h"
 #include "harness/render/grid.h"
@@ -135,6 +136,11 @@ void add_setup(const FinalResult& result, Page& page) {
       fmt::format("questions {}, source {}{}, {} weights{}", result.questions_id, result.source_id, commit,
                   record.model.weights,
                   record.model.revision ? fmt::format(" of revision {:.12}", *record.model.revision) : ""));
+  // As code, so that it can be copied from the file too. Only a backtick or a line's end could break out of
+  // that.
+  const std::string command = printable(reproduce_command(*result.run));
+  list += fmt::format("- **Reproduce:** {}\n",
+                      command.find('`') == kNowhere ? '`' + command + '`' : markdown_text(command));
   page.block(list);
 }
 

@@ -8,6 +8,7 @@
 #include "harness/analysis/suite_title.h"
 #include "harness/base/strings.h"
 #include "harness/provenance/model_files.h"
+#include "harness/record/requirements.h"
 #include "harness/render/settings_text.h"
 #include "harness/report/cells.h"
 #include "harness/report/sections.h"
@@ -92,6 +93,7 @@ std::vector<Term> terms_of(const StudiedRun& studied) {
                 {"Software", std::move(software)},
                 {"SHA-256", fmt::format("{}: {}\n{}: {}\n{}: {}", kRecordFile, run.record_sha256, kSuiteFile,
                                         run.suite_sha256, kRowsFile, run.rows_sha256)}});
+  if (run.sealed) terms.push_back({"Reproduce", reproduce_command(run)});
   if (!studied.summary.warnings.empty()) {
     terms.push_back({"Warnings", fmt::format("{}", fmt::join(studied.summary.warnings, "\n"))});
   }

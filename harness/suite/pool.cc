@@ -75,6 +75,7 @@ LabelledRows read_source(const Suite& suite, Pool& pool) {
     TableOptions options = source.table.value_or(TableOptions());
     options.layout.id_column.reset();
     options.layout.has_ids = false;
+    if (source.table) pool.table = reading_to_json(options);
     return read_table_rows(source.file, std::move(bytes), *suite.schema, options);
   }
   CaseReader reader(suite);
@@ -107,7 +108,7 @@ void read_pool(Suite& suite, Observer& observer) {
   std::vector<std::string_view> cases(suite.cases.size());
   std::ranges::transform(suite.cases, cases.begin(),
                          [](const Case& item) { return std::string_view(item.context); });
-  keep_pool_rows(table, cases);
+  pool.left_out = keep_pool_rows(table, cases, suite.pool_source->left_out);
   if (table.rows.empty()) {
     throw InputError(
         "{}: the pool is empty: no row has a label and is neither a case nor a near copy of one; give other "

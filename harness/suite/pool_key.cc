@@ -19,6 +19,13 @@ Pool read_pool_record(const Json& json, const std::string& where) {
             .file_sha256 = reader.string("file_sha256").value_or(""),
             .size = static_cast<std::size_t>(reader.integer("rows", 0, kMostRows).value_or(0))};
   const Json none = Json::array();
+  if (const Json* table = reader.object("table")) pool.table = *table;
+  const Json* left_out = reader.array("left_out");
+  for (const Json& number : left_out == nullptr ? none : *left_out) {
+    if (!number.is_number_unsigned() || (!pool.left_out.empty() && number < pool.left_out.back()))
+      reader.fail("left_out", "a list of ascending row numbers");
+    pool.left_out.push_back(number);
+  }
   const Json* shown = reader.array("shown");
   for (const Json& each : shown == nullptr ? none : *shown) {
     ObjectReader row(each, fmt::format("{}: shown[{}]", where, pool.rows.size()));
@@ -111,6 +118,8 @@ Json pool_to_json(const Suite& suite) {
   for (const Case& item : suite.cases) places.insert(item.nearest.begin(), item.nearest.end());
   Json json = {{"sha256", pool.sha256}};
   if (!pool.file_sha256.empty()) json["file_sha256"] = pool.file_sha256;
+  if (!pool.table.is_null()) json["table"] = pool.table;
+  if (!pool.left_out.empty()) json["left_out"] = pool.left_out;
   json["rows"] = pool.size;
   Json& shown = json["shown"] = Json::array();
   for (const std::size_t place : places) {

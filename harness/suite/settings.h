@@ -91,7 +91,7 @@ void for_each_setting(const Visit& visit, AnySettings&... each) {
        .value_name = "DEVICE", .words = "{}", .server_chooses = true},
       each.device...);
   row({.key = "dtype", .fallback = runner.dtype,
-       .help = "Default: float32 on a CPU, bfloat16 on CUDA, float16 on MPS",
+       .help = "Default: float32 on a CPU, bfloat16 on CUDA, float16 on MPS unless it overflows",
        .allowed = kDtypes, .words = "{}", .server_chooses = true, .in_final_key = true},
       each.dtype...);
   row({.key = "quantize", .fallback = runner.quantize, .help = "int8 quantises the weights on loading, on a CPU",

@@ -37,13 +37,13 @@ fs::path find_suite(const std::string& suite) {
                    suggestion_or_list(suite, shipped));
 }
 
-fs::path find_route(const fs::path& route) {
+fs::path find_route(const fs::path& route, const fs::path& folder) {
   std::error_code error;
+  fs::path file = folder / route;
   const std::optional<fs::path> home = assay_home();
-  if (!home || route.has_parent_path() || (fs::exists(route, error) && !fs::is_directory(route, error)))
-    return route;
+  if (!home || route.has_parent_path() || (fs::exists(file, error) && !fs::is_directory(file, error))) return file;
   const fs::path shipped = *home / "suites/routes" / (route.string() + ".json");
-  return fs::exists(shipped, error) ? shipped : route;
+  return fs::exists(shipped, error) ? shipped : file;
 }
 
 bool is_shipped_suite(const fs::path& file) {

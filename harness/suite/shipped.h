@@ -16,7 +16,7 @@ std::filesystem::path find_suite(const std::string& suite);
 // Whether `file` is one of the shipped suites, however it was named.
 bool is_shipped_suite(const std::filesystem::path& file);
 
-// The shipped route file of that name, unless `route` is a file itself or there is none.
-std::filesystem::path find_route(const std::filesystem::path& route);
+// The file `route` of `folder`; or, if there is none, the shipped route of that name.
+std::filesystem::path find_route(const std::filesystem::path& route, const std::filesystem::path& folder = {});
 
 }  // namespace assay

@@ -109,11 +109,13 @@ TableOptions read_table_options(const Json& json, const std::string& where, cons
   return options;
 }
 
-Json table_options_to_json(const TableOptions& options) {
+Json reading_to_json(const TableOptions& options) {
   const RowLayout& layout = options.layout;
   Json json = Json::object();
-  json["text"] =
-      layout.text_columns.size() == 1 ? Json(layout.text_columns.front()) : Json(layout.text_columns);
+  if (!layout.text_columns.empty()) {
+    json["text"] =
+        layout.text_columns.size() == 1 ? Json(layout.text_columns.front()) : Json(layout.text_columns);
+  }
   if (options.sheet) json["sheet"] = *options.sheet;
   if (options.split) json["split"] = *options.split;
   if (options.encoding) json["encoding"] = *options.encoding;
@@ -123,6 +125,11 @@ Json table_options_to_json(const TableOptions& options) {
   if (layout.answer_column) json["answer"] = *layout.answer_column;
   for (const ColumnReading& reading : layout.columns)
     json["columns"][reading.column] = column_to_json(reading);
+  return json;
+}
+
+Json table_options_to_json(const TableOptions& options) {
+  Json json = reading_to_json(options);
   json["leave_out_examples"] = true;
   if (options.sample) json.update({{"sample", *options.sample}, {"seed", options.seed}});
   return json;

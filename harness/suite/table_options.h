@@ -25,6 +25,9 @@ struct TableOptions {
 // `suite` gives the examples and the default seed. Throws an InputError that starts with `where`.
 TableOptions read_table_options(const Json& json, const std::string& where, const Suite& suite);
 
+// Those that say how the rows are read, and not which are kept.
+Json reading_to_json(const TableOptions& options);
+
 // As `init` writes them, with the examples left out.
 Json table_options_to_json(const TableOptions& options);
 

@@ -128,12 +128,19 @@ void leave_out(LabelledRows& table, std::span<const Example> examples) {
   std::erase_if(table.rows, [&](const LabelledRow& row) { return texts.contains(near_copy_key(row.text)); });
 }
 
-void keep_pool_rows(LabelledRows& table, std::span<const std::string_view> cases) {
+std::vector<std::size_t> keep_pool_rows(LabelledRows& table, std::span<const std::string_view> cases,
+                                        std::span<const std::size_t> unwanted) {
   std::unordered_set<std::string> keys;
   for (const std::string_view text : cases) keys.insert(near_copy_key(text));
+  std::vector<std::size_t> gone;
   std::erase_if(table.rows, [&](const LabelledRow& row) {
-    return !row.has_label() || keys.contains(near_copy_key(row.text));
+    if (!row.has_label()) return true;
+    const bool goes =
+        keys.contains(near_copy_key(row.text)) || std::ranges::binary_search(unwanted, row.number);
+    if (goes) gone.push_back(row.number);
+    return goes;
   });
+  return gone;
 }
 
 void keep_sample(LabelledRows& table, std::size_t count, std::uint64_t seed) {

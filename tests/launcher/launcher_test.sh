@@ -112,6 +112,16 @@ test_a_command_without_a_model_needs_no_libtorch() {
   called micromamba 2
 }
 
+test_every_command_that_runs_a_model_gets_the_runner() {
+  local arguments
+  for arguments in 'load x --budget-ms 5' 'versus x --route a --route b' 'reproduce latest'; do
+    rm -rf "$checkout/build" && : >calls
+    # shellcheck disable=SC2086 # Several words.
+    FAKE_PART=runner assay $arguments
+    has calls assay-libtorch
+  done
+}
+
 test_a_server_needs_no_libtorch() {
   assay decide x --route 'a b' <<<typed
   has calls "asked decide x --route a b | home=$checkout stdin="
@@ -445,7 +455,7 @@ set_up_ci() {
   cp -R "$here/../../.ci" "$checkout"
   sed 's/ chromium:/ no-such-program:/' "$here/../../.ci/test" >"$checkout/.ci/test"
   local name
-  for name in id sudo apt-get sshd slurmctld munged ip; do ln -s "$SCENE/fake_tool.sh" "bin/$name"; done
+  for name in id sudo apt-get ssh-keygen sshd slurmctld munged ip; do ln -s "$SCENE/fake_tool.sh" "bin/$name"; done
   reports docs.links run OK
 }
 
