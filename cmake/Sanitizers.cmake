@@ -1,4 +1,4 @@
-# The flags of a sanitizer build, which tools/test --full makes with Clang. See docs/testing.md.
+# The flags of a sanitizer build, which tools/test --full makes with Clang. See docs/architecture.md.
 set(ASSAY_SANITIZE "" CACHE STRING "address (with UBSan and the fuzzers) or thread")
 
 if(NOT ASSAY_SANITIZE)

@@ -80,6 +80,15 @@ TEST_F(CampaignInputs, OtherWeightsAtTheSamePathAreNotComplete) {
   EXPECT_THAT(here.runs(), SizeIs(3));
 }
 
+TEST_F(CampaignInputs, ACellThatIsToRunAgainHasNoFailedRequestsYet) {
+  here.script({{"fault", "error"}, {"fault_on", Json::array({8})}});
+  ASSERT_THAT(campaign(), exits(3, "1 request failed"));
+  flip_last_byte(weights);
+  const CommandResult plan = campaign({"--dry-run"});
+  EXPECT_THAT(plan, exits(0, "1 pending"));
+  EXPECT_THAT(plan.output, testing::Not(HasSubstr("request failed")));
+}
+
 TEST_F(CampaignInputs, NorAreAnotherTokenizerConfigOrTemplate) {
   ASSERT_THAT(campaign(), exits(0));
   append("model/tokenizer.json", "\n");

@@ -107,6 +107,19 @@ TEST_F(DecideMany, AKilledJobKeepsItsRowsAndGoesOnAfterThem) {
   EXPECT_EQ(here.request_log().size(), 5);
 }
 
+TEST_F(DecideMany, AnotherPipedRouteDoesNotContinueAJob) {
+  here.write("new.csv", "text\nThe first\nThe second\n");
+  here.script({{"fault", "die"}, {"fault_on", {1}}});
+  const auto through_a_pipe = [&] {
+    return in_shell(here, R"(cat route.json | "$@")",
+                    {"decide", "--suite", "own.json", "--input", "new.csv", "--out", "answers.csv", "--model",
+                     "model", "--route", "/dev/stdin"});
+  };
+  ASSERT_THAT(through_a_pipe(), exits(3));
+  here.write("route.json", replace_all(read_file(here / "route.json"), R"("fake")", R"("other")"));
+  EXPECT_THAT(through_a_pipe(), exits(2, "unfinished answers of another"));
+}
+
 TEST_F(DecideMany, LinesStayInStepWithOneRunner) {
   const CommandResult result = in_shell(here, R"(printf 'one\r\n\n{"text": "a\\nb"}\ncaf\351\nlast' | "$@")",
                                         fake({"decide", "--suite", "own.json", "--lines"}));

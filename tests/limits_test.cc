@@ -1,4 +1,5 @@
-// Inputs past the limits of docs/limits.md. The sizes are written out, so that a limit cannot move unseen.
+// Inputs past the limits of harness/base/limits.h. The sizes are written out, so that a limit cannot move
+// unseen.
 #include <fmt/format.h>
 #include <sys/stat.h>
 

@@ -138,6 +138,15 @@ TEST(Manners, DecideSaysThatItWaitsForATerminal) {
               exits(0, "Ctrl-D", "billing"));
 }
 
+TEST(Manners, ARouteMayComeThroughAPipe) {
+  const Workspace here;
+  for (const Words& command : {Words{"run"}, Words{"load", "--rates", "40", "--duration", "0.1"}}) {
+    EXPECT_THAT(in_shell(here, R"(cat route.json | "$@")",
+                         command + Words{"suite.json", "--model", "model", "--route", "/dev/stdin"}),
+                exits(0));
+  }
+}
+
 TEST(Manners, AClosedPipeIsQuiet) {
   const Workspace here;
   here.finished_run({"--final"});

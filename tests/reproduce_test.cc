@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "harness/base/files.h"
+#include "harness/base/gzip.h"
 #include "tests/edited_run.h"
 #include "tests/pool_workspace.h"
 #include "tests/support/scaled_weights.h"
@@ -39,7 +40,8 @@ TEST_F(Reproduce, MeasuresTheStoredSuiteWithTheRecordedSettingsAsANewExploratory
   fs::remove(here / "suite.json");
   const Json found = verdict(run);
   EXPECT_EQ(found.at("ok"), true);
-  EXPECT_EQ(found.at("answers"), Json::parse(R"({"reproduced": true, "compared": 18, "equal": 18, "differing": []})"));
+  EXPECT_EQ(found.at("answers"),
+            Json::parse(R"({"reproduced": true, "compared": 18, "equal": 18, "differing": []})"));
   EXPECT_EQ(found.at("tokens").at("equal"), 9);
   EXPECT_EQ(found.at("inputs").at("equal"), 18);
   EXPECT_EQ(found.at("speedups").at(0).at("reproduced"), true);
@@ -47,7 +49,8 @@ TEST_F(Reproduce, MeasuresTheStoredSuiteWithTheRecordedSettingsAsANewExploratory
 
   const fs::path copy = here / found.at("run").get<std::string>();
   EXPECT_THAT(copy.string(), HasSubstr("exploratory"));
-  EXPECT_EQ(read_json_file(copy / "run.json").at("settings"), read_json_file(run / "run.json").at("settings"));
+  EXPECT_EQ(read_json_file(copy / "run.json").at("settings"),
+            read_json_file(run / "run.json").at("settings"));
   EXPECT_THAT(here.assay({"audit"}), exits(0, "2 runs"));
 }
 
@@ -60,7 +63,8 @@ TEST_F(Reproduce, AnotherMachineAndSpeedUpAreSaidAndFailNothing) {
     }
   });
   here.script({{"cpu", "Another CPU"}});
-  EXPECT_THAT(again(run, {"--limit", "2"}), exits(0, "2 of its 3 cases", "differs", "Another CPU", "Every answer"));
+  EXPECT_THAT(again(run, {"--limit", "2"}),
+              exits(0, "2 of its 3 cases", "differs", "Another CPU", "Every answer"));
 }
 
 TEST_F(Reproduce, AForgedAnswerInOneLateRepeatIsNamedWithItsMargin) {
@@ -76,7 +80,8 @@ TEST_F(Reproduce, AForgedAnswerInOneLateRepeatIsNamedWithItsMargin) {
     forged = rows[line]["case"];
   });
   const CommandResult result = again(run);
-  EXPECT_THAT(result, exits(1, "case \"" + forged + "\", constrained: the answer is not", "repeat 1", "(margin 1)"));
+  EXPECT_THAT(result,
+              exits(1, "case \"" + forged + "\", constrained: the answer is not", "repeat 1", "(margin 1)"));
   EXPECT_THAT(result.output, Not(HasSubstr("Every answer")));
   EXPECT_EQ(verdict(run).at("answers").at("differing"), Json::array({forged}));
 }
@@ -113,8 +118,10 @@ TEST_F(Reproduce, OtherWeightsAreRefusedWhereverTheRunnerFindsThem) {
   Json route = read_json_file(here / "route.json");
   route["model_path"] = (here / "far").string();
   here.write_json("far.json", route);
-  EXPECT_THAT(here.assay({"reproduce", run, "--model", "far", "--route", "route.json"}), exits(2, ".safetensors"));
-  EXPECT_THAT(here.assay({"reproduce", run, "--model", "model", "--route", "far.json"}), exits(2, ".safetensors"));
+  EXPECT_THAT(here.assay({"reproduce", run, "--model", "far", "--route", "route.json"}),
+              exits(2, ".safetensors"));
+  EXPECT_THAT(here.assay({"reproduce", run, "--model", "model", "--route", "far.json"}),
+              exits(2, ".safetensors"));
   EXPECT_THAT(here.runs(), SizeIs(1));
   here.write("model/README.md", "Only the card differs.");
   EXPECT_THAT(again(run), exits(0));
@@ -128,9 +135,28 @@ TEST_F(Reproduce, NothingThatTheRecordNamesIsRunOrRead) {
     record["model"]["name"] = "model";
   });
   EXPECT_THAT(here.assay({"reproduce", run, "--model", "model"}), exits(2, "--route", "\"touch\""));
-  EXPECT_THAT(here.assay({"reproduce", run, "--route", "route.json"}), exits(2, "not from the hub", "--model"));
+  EXPECT_THAT(here.assay({"reproduce", run, "--route", "route.json"}),
+              exits(2, "not from the hub", "--model"));
   EXPECT_FALSE(fs::exists(here / "ran"));
   EXPECT_THAT(here.request_log(), SizeIs(requests));
+}
+
+TEST_F(Reproduce, AnImpossibleConcurrencyFailsTheAudit) {
+  const fs::path run = here.finished_run();
+  for (const int concurrency : {0, 1000000}) {
+    edit_record(run, [&](Json& record) { record["settings"]["concurrency"] = concurrency; });
+    EXPECT_THAT(again(run), exits(1, "the concurrency must be from 1", "nothing was run"));
+  }
+}
+
+TEST_F(Reproduce, ARoutesSettingsDoNotBeatTheRecordedOnes) {
+  const fs::path run = here.finished_run();
+  Json route = read_json_file(here / "route.json");
+  route["settings"] = {{"quantize", "int8"}, {"repeats", 1}};
+  here.write_json("route.json", route);
+  const fs::path copy = here / verdict(run).at("run").get<std::string>();
+  EXPECT_EQ(read_json_file(copy / "run.json").at("settings"),
+            read_json_file(run / "run.json").at("settings"));
 }
 
 TEST_F(Reproduce, ARequestThatFailsHereIsNoPass) {
@@ -145,7 +171,8 @@ TEST_F(Reproduce, ALoadRunIsOfferedItsLevelsAgain) {
               exits(0));
   const Json found = verdict(here.only_run());
   EXPECT_EQ(found.at("ok"), true);
-  const Json levels = read_json_file(here / found.at("run").get<std::string>() / "run.json").at("load").at("levels");
+  const Json levels =
+      read_json_file(here / found.at("run").get<std::string>() / "run.json").at("load").at("levels");
   ASSERT_THAT(levels, SizeIs(1));
   EXPECT_EQ(levels[0].at("rate"), 40);
 }
@@ -162,9 +189,11 @@ TEST_F(Reproduce, TheTablesAndTheReportPrintTheCommand) {
 
 TEST_F(Reproduce, StoredRunsOfEachFormatGiveTheirAnswersOnTheShippedRunner) {
   if (!fs::exists(program("assay-libtorch"))) GTEST_SKIP() << "the LibTorch runner is not built";
-  for (const auto& [run, model] : {std::pair("format-1/run", "tiny-llama"), {"format-1/media-run", "tiny-gemma4"},
+  for (const auto& [run, model] : {std::pair("format-1/run", "tiny-llama"),
+                                   {"format-1/media-run", "tiny-gemma4"},
                                    {"format-2/run", "tiny-llama"}}) {
-    EXPECT_THAT(here.assay({"reproduce", source_path("tests/stored") / run, "--model", source_path("tests/fixtures") / model}),
+    EXPECT_THAT(here.assay({"reproduce", source_path("tests/stored") / run, "--model",
+                            source_path("tests/fixtures") / model}),
                 exits(0, "Every answer was reproduced"));
   }
   EXPECT_THAT(here.assay({"audit"}), exits(0, "3 runs"));
@@ -176,12 +205,14 @@ class ReproduceWithAPool : public PoolTest {};
 TEST_F(ReproduceWithAPool, TheDataFileOrTheSuiteGivesItAndIsHeldToItsHash) {
   const std::string rows = tickets({"kettle", "lamp", "sofa", "rug", "desk", "clock", "vase", "mirror"});
   here.write("all.csv", "message,kind\n" + rows);
-  ASSERT_THAT(here.assay({"init", "all.csv", "--out", "own.json", "--sample", "6", "--nearest", "2"}), exits(0));
+  ASSERT_THAT(here.assay({"init", "all.csv", "--out", "own.json", "--sample", "6", "--nearest", "2"}),
+              exits(0));
   const fs::path original = run({"--methods", "words,constrained", "--limit", "3"});
   const auto again = [&](const Words& more) { return here.assay(fake({"reproduce", original}) + more); };
 
   EXPECT_THAT(again({}), exits(0, "words was not run", "--pool"));
-  for (const char* pool : {"all.csv", "own.json"}) {
+  here.write("own.json.gz", gzip(read_file(here / "own.json")));
+  for (const char* pool : {"all.csv", "own.json", "own.json.gz"}) {
     const CommandResult result = again({"--pool", pool});
     EXPECT_THAT(result, exits(0, "Every answer", "No difference in set-up"));
     EXPECT_THAT(result.output, Not(HasSubstr("DIFFER")));

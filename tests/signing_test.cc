@@ -14,7 +14,8 @@ class Signing : public testing::Test {
     if (in_shell("command -v ssh-keygen").status != 0) {
       GTEST_SKIP() << "ssh-keygen is not installed (Debian: openssh-client)";
     }
-    ASSERT_THAT(in_shell("for name in ann bob; do ssh-keygen -q -t ed25519 -N '' -C '' -f $name; done"), exits(0));
+    ASSERT_THAT(in_shell("for name in ann bob; do ssh-keygen -q -t ed25519 -N '' -C '' -f $name; done"),
+                exits(0));
     here.write("signers", signer("ann"));
     run = here.finished_run();
   }
@@ -37,8 +38,10 @@ TEST_F(Signing, TheAuditAndOpenSshAgreeOnWhoSigned) {
   ASSERT_THAT(sign(), exits(0, "SHA256SUMS.sig"));
   EXPECT_THAT(audit(), exits(0, "1 run signed by ann@example.org"));
   EXPECT_THAT(here.assay({"audit"}), exits(0, "SHA256SUMS.sig: was not checked"));
-  EXPECT_THAT(in_shell(R"(ssh-keygen -Y verify -f signers -I ann@example.org -n assay -s "$1/SHA256SUMS.sig" <"$1/SHA256SUMS")"),
-              exits(0, "Good"));
+  EXPECT_THAT(
+      in_shell(
+          R"(ssh-keygen -Y verify -f signers -I ann@example.org -n assay -s "$1/SHA256SUMS.sig" <"$1/SHA256SUMS")"),
+      exits(0, "Good"));
 
   EXPECT_THAT(sign("bob"), exits(0, "replaces"));
   EXPECT_THAT(audit(), exits(1, "none of the allowed signers"));
@@ -51,6 +54,26 @@ TEST_F(Signing, AnEditFailsThoughEveryHashIsMadeAgain) {
   EXPECT_THAT(audit(), exits(1, "is not ann@example.org's signature of this run"));
   fs::remove(run / "SHA256SUMS");
   EXPECT_THAT(audit(), exits(1, "is not signed"));
+}
+
+TEST_F(Signing, NobodyIsCreditedWithRowsThatTheSignedListDoesNotDescribe) {
+  ASSERT_THAT(sign(), exits(0));
+  write_file_atomically(run / "rows.jsonl", read_file(run / "rows.jsonl") + '\n');
+  const CommandResult result = audit();
+  EXPECT_THAT(result, exits(1, "rows.jsonl"));
+  EXPECT_THAT(result.output, testing::Not(testing::HasSubstr("signed by")));
+}
+
+TEST_F(Signing, AnUnfinishedFinalRunPassesOnlyBesideItsSignedSuccessor) {
+  const fs::path first = here.finished_run({"--final", "--label", "a"});
+  unseal(first, 3);
+  ASSERT_THAT(here.run({"--final", "--label", "a", "--supersede", "it stopped"}), exits(0));
+  for (const fs::path& each : here.runs()) {
+    if (each == first) continue;
+    ASSERT_THAT(here.assay({"sign", each, "--key", "ann"}), exits(0));
+  }
+  EXPECT_THAT(audit(), exits(0, "2 runs signed by"));
+  EXPECT_THAT(here.assay({"audit", first, "--signers", "signers"}), exits(1, "is not signed"));
 }
 
 TEST_F(Signing, ASignatureForAnotherPurposeOrADamagedOneFails) {
@@ -74,10 +97,12 @@ TEST_F(Signing, NoRunIsSignedUnlessAllAreWholeAndSound) {
 
 TEST_F(Signing, TheSignersAreReadAsPeopleSaveThem) {
   ASSERT_THAT(sign(), exits(0));
-  here.write("signers", "\xEF\xBB\xBF# The team\r\n\r\n" + replace_all(signer("bob"), "\n", "\r\n") +
-                            std::string(trim(replace_all(signer("ann"), ".org ", ".org\tnamespaces=\"git,assay\" "))));
+  here.write("signers",
+             "\xEF\xBB\xBF# The team\r\n\r\n" + replace_all(signer("bob"), "\n", "\r\n") +
+                 std::string(trim(replace_all(signer("ann"), ".org ", ".org\tnamespaces=\"git,assay\" "))));
   EXPECT_THAT(audit(), exits(0, "signed by ann@example.org"));
-  EXPECT_THAT(here.assay({"audit", "--signers", "ann.pub"}), exits(2, "line 1", "a name and then a public key"));
+  EXPECT_THAT(here.assay({"audit", "--signers", "ann.pub"}),
+              exits(2, "line 1", "a name and then a public key"));
   here.write("signers", "");
   EXPECT_THAT(audit(), exits(2, "lists no signer"));
 }

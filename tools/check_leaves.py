@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Check assay's grades, leaf figures and micro-F1 against those that docs/extraction.md gives the same rows.
+"""Check assay's grades, leaf figures and micro-F1 against those that docs/suite-file.md gives the same rows.
 
 It shares no code with assay, and takes each answer from the row's text. It needs scikit-learn and SciPy.
 Exits with 1 if a grade or a figure differs.

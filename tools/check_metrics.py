@@ -2,7 +2,7 @@
 """Check assay's accuracy and calibration figures against scikit-learn's and SciPy's on the same rows.
 
 It shares no code with assay, and takes each answer from the row's text. It needs scikit-learn 1.7 or later.
-Exits with 1 if a figure differs. docs/accuracy-and-calibration.md gives the rules.
+Exits with 1 if a figure differs. docs/statistics.md gives the rules.
 """
 
 import argparse
@@ -125,7 +125,7 @@ def answers_by_field(suite: Object, rows: list[Object]) -> dict[str, list[Answer
 
 
 def fold_of_cases(cases: set[str]) -> dict[str, int]:
-    """Shuffled by the generator of docs/measuring.md, and dealt out."""
+    """Shuffled by the generator of docs/methods.md, and dealt out."""
     order, state, mask = sorted(cases), SEED, 2**64 - 1
     for count in range(len(order), 1, -1):
         z = state = (state + 0x9E3779B97F4A7C15) & mask

@@ -1,4 +1,4 @@
-// Whether a confidence of 80% is right 80% of the time. docs/accuracy-and-calibration.md gives the rules.
+// Whether a confidence of 80% is right 80% of the time. docs/statistics.md gives the rules.
 #pragma once
 
 #include <cstddef>

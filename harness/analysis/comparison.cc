@@ -177,18 +177,20 @@ Caveats caveats_in(const RunComparison& comparison) {
   return caveats;
 }
 
-void correct_across_pairs(std::span<RunComparison> comparisons) {
-  std::vector<MethodComparison*> tested;
-  std::vector<double> p_values;
-  for (RunComparison& comparison : comparisons) {
-    for (MethodComparison& item : comparison.methods) {
-      if (!item.mcnemar_p) continue;
-      tested.push_back(&item);
-      p_values.push_back(*item.mcnemar_p);
-    }
-  }
+void correct_as_one_family(std::vector<MethodComparison*> family) {
+  std::erase_if(family, [](const MethodComparison* item) { return !item->mcnemar_p; });
+  std::vector<double> p_values(family.size());
+  std::ranges::transform(family, p_values.begin(), [](const auto* item) { return item->mcnemar_p.value(); });
   const std::vector<double> adjusted = holm_adjusted(p_values);
-  for (std::size_t i = 0; i < tested.size(); ++i) tested[i]->holm_p = adjusted[i];
+  for (std::size_t i = 0; i < family.size(); ++i) family[i]->holm_p = adjusted[i];
+}
+
+void correct_across_pairs(std::span<RunComparison> comparisons) {
+  std::vector<MethodComparison*> family;
+  for (RunComparison& comparison : comparisons) {
+    for (MethodComparison& item : comparison.methods) family.push_back(&item);
+  }
+  correct_as_one_family(std::move(family));
 }
 
 std::vector<RunComparison> compare_runs(std::span<const NamedRun> runs, const ComparisonOptions& options) {

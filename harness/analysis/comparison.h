@@ -1,4 +1,4 @@
-// Paired comparisons of runs, as docs/comparing-runs.md describes them. They use only what a Run holds in
+// Paired comparisons of runs, as docs/statistics.md describes them. They use only what a Run holds in
 // memory, grades included, and the results own their text.
 #pragma once
 
@@ -121,7 +121,10 @@ RunComparison compare_within(const NamedRun& run, const ComparisonOptions& optio
 // Those of any of its ratios.
 Caveats caveats_in(const RunComparison& comparison);
 
-// Sets every holm_p, with all of `comparisons` as one family.
+// Sets the holm_p of each that has a test.
+void correct_as_one_family(std::vector<MethodComparison*> family);
+
+// The same, for all the methods of `comparisons`.
 void correct_across_pairs(std::span<RunComparison> comparisons);
 
 // All pairs in the order given, or a single run's own methods, as one family. A refusal is an InputError.

@@ -1,4 +1,4 @@
-// What the published tables say: a pure function of the final runs. docs/tables.md describes it.
+// What the published tables say: a pure function of the final runs. docs/publishing.md describes it.
 #pragma once
 
 #include <span>

@@ -1,4 +1,4 @@
-// 95% intervals by a bootstrap over cases; docs/statistics.md specifies them. Published tables are recomputed
+// 95% intervals by a bootstrap over cases; docs/statistics.md describes them. Published tables are recomputed
 // byte for byte, so everything here uses only + - * / and sqrt, in an order that the input's does not change.
 #pragma once
 

@@ -47,7 +47,7 @@ auto sample(Random& random, std::size_t count, const Draw& draw) {
   return cases;
 }
 
-// Prints the share of intervals that hold `truth`; docs/statistics.md quotes these.
+// Prints the share of intervals that hold `truth`; docs/what-has-been-run.md quotes these.
 double coverage(const std::string& what, double truth, const std::function<Figure(Random&)>& estimate) {
   constexpr int kTrials = 1000;
   Random random(2024);

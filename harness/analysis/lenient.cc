@@ -41,7 +41,6 @@ std::string with_integers_quoted(std::string_view json) {
   return quoted;
 }
 
-// Null if there is no such member.
 // Takes the spelling in `quoted` wherever `expected` has a string, or has nothing and `schema` asks for one.
 void take_strings(Json& answer, const Json& quoted, const Json& expected, const Json& schema) {
   if (answer.is_object()) {

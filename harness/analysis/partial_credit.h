@@ -1,4 +1,4 @@
-// What an answer earns short of being wholly right. docs/extraction.md gives the rules.
+// What an answer earns short of being wholly right. docs/suite-file.md gives the rules.
 #pragma once
 
 #include <optional>

@@ -24,25 +24,22 @@ std::size_t json_bytes(const Json& value) {
 
 }  // namespace
 
-FieldProbabilities probabilities_of(const FieldScores& field, double temperature) {
+FieldProbabilities probabilities_of(const FieldScores& field) {
   const ValueScore& best = best_value(field);
   FieldProbabilities result{.best = static_cast<std::size_t>(&best - field.values.data())};
   result.options.reserve(field.values.size());
   double total = 0;
-  double untempered = 0;
   double runner_up = 0;
   for (const ValueScore& score : field.values) {
-    const double gap = score.log_likelihood - best.log_likelihood;
-    const double weight = std::exp(gap / temperature);
+    const double weight = std::exp(score.log_likelihood - best.log_likelihood);
     result.options.push_back(weight);
     total += weight;
-    untempered += temperature == 1 ? weight : std::exp(gap);
     if (&score != &best) runner_up = std::max(runner_up, weight);
   }
   for (double& option : result.options) option /= total;
   result.margin = (1 - runner_up) / total;
   // Rounding in the model can take the sum just past 1.
-  result.allowed = std::min(std::exp(best.log_likelihood) * untempered, 1.0);
+  result.allowed = std::min(std::exp(best.log_likelihood) * total, 1.0);
   return result;
 }
 

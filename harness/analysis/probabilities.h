@@ -19,8 +19,7 @@ struct FieldProbabilities {
   double allowed = 0;           // what the model gave all the values together, before the softmax
 };
 
-// `temperature` divides the log-likelihoods before the softmax; `best` and `allowed` do not depend on it.
-FieldProbabilities probabilities_of(const FieldScores& field, double temperature = 1);
+FieldProbabilities probabilities_of(const FieldScores& field);
 
 // Summed log-likelihood favours short values; these divide it by a length.
 enum class Normalisation {

@@ -1,5 +1,5 @@
 // How good a run's answers and probabilities are, field by field: a pure function of its suite and measured
-// rows, in any order. None of it is stored. docs/accuracy-and-calibration.md gives the rules.
+// rows, in any order. None of it is stored. docs/statistics.md gives the rules.
 #pragma once
 
 #include <cstddef>

@@ -102,9 +102,6 @@ TEST(Probabilities, AreASoftmaxWithAMarginAndTheAllowedTotal) {
   EXPECT_EQ(plain.best, 1U);
   EXPECT_NEAR(plain.margin, 0.4, 1e-12);
   EXPECT_NEAR(plain.allowed, 0.5, 1e-12);
-  const FieldProbabilities sharp = probabilities_of(field, 0.5);
-  EXPECT_NEAR(sharp.options[1], 9.0 / 11, 1e-12);
-  EXPECT_NEAR(sharp.allowed, 0.5, 1e-12);
 }
 
 TEST(Probabilities, SurviveUnderflowATieAndALoneOption) {

@@ -155,7 +155,8 @@ std::vector<std::string> list_failures(const Reproduction& reproduction) {
         fmt::format("{} failed here, so not every answer was checked; assay show {} --wrong has the causes",
                     counted(reproduction.failed_now, "request"), reproduction.again));
   } else if (reproduction.answers.compared == 0) {
-    failures.emplace_back("no answer was compared, since every recorded request had failed");
+    failures.emplace_back(
+        "no answer was compared, since the record holds only failed requests for these cases");
   }
   return failures;
 }

@@ -17,17 +17,21 @@ class Audit {
       : auditor_(options.home, UnfinishedFinal::kFails, findings_),
         weights_(options.model),
         source_(options.home, options.strict),
-        signatures_(options.signers) {}
+        signatures_(options.signers),
+        takes_whole_root_(options.runs.empty()) {}
 
   std::optional<Run> add_run(const fs::path& folder) {
     ++report_.runs;
+    const std::size_t failures_before = findings_.failure_count();
     std::optional<Run> run = auditor_.audit(folder);
     if (!run) return run;
     report_.rows += count_rows(*run);
     if (weights_.check(*run, findings_)) ++report_.runs_with_weights;
     source_.check(*run, findings_);
-    if (const std::optional<std::string> signer = signatures_.check(*run, findings_))
-      ++report_.signed_by[*signer];
+    // It cannot be signed, and fails unless a run supersedes it, whose signature is then checked.
+    if (takes_whole_root_ && run->record.is_final && !run->sealed) return run;
+    const std::optional<std::string> signer = signatures_.check(*run, findings_);
+    if (signer && findings_.failure_count() == failures_before) ++report_.signed_by[*signer];
     return run;
   }
 
@@ -67,6 +71,7 @@ class Audit {
   WeightsCheck weights_;
   SourceCheck source_;
   SignatureCheck signatures_;
+  bool takes_whole_root_;
   AuditReport report_;
 };
 

@@ -103,11 +103,9 @@ std::optional<std::string> SignatureCheck::check(const Run& run, Findings& findi
   const fs::path file = run.folder / kSignatureFile;
   if (!scratch_) {
     if (is_present(file))
-      findings.note("unchecked signatures", file, "was not checked; --signers FILE checks it");
+      findings.note("unchecked signatures", file, "was not checked; `assay audit --signers FILE` checks it");
     return std::nullopt;
   }
-  // It fails anyway, unless a signed run supersedes it.
-  if (run.record.is_final && !run.sealed) return std::nullopt;
   const std::optional<std::string> hashes = read_plain_file(run.folder / kHashListFile, findings);
   if (!hashes || !is_plain_file(file)) {
     findings.fail("unsigned runs", run.folder, "is not signed");
@@ -125,7 +123,7 @@ std::optional<std::string> SignatureCheck::check(const Run& run, Findings& findi
   }
   const std::string fault =
       names.empty()
-          ? "is by none of the allowed signers"
+          ? "is damaged, or by none of the allowed signers"
           : fmt::format("is not {}'s signature of this run, which may have changed since", names.front());
   findings.fail(
       "bad signatures", file,

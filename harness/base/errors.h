@@ -25,4 +25,10 @@ using InputError = Error<ExitCode::kBadInput>;
 // A device, the network, the disk or a runner failed, or the user interrupted. What was measured is kept.
 using EnvironmentError = Error<ExitCode::kEnvironment>;
 
+// Any other exception counts as the environment's.
+inline ExitCode exit_code_of(const std::exception& error) {
+  if (dynamic_cast<const CheckFailed*>(&error) != nullptr) return ExitCode::kCheckFailed;
+  return dynamic_cast<const InputError*>(&error) != nullptr ? ExitCode::kBadInput : ExitCode::kEnvironment;
+}
+
 }  // namespace assay

@@ -1,6 +1,7 @@
 #include "harness/base/files.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -63,6 +64,10 @@ Descriptor open_for_writing(const fs::path& path, int flags) {
   Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666));
   if (!file) fail_to_write(path);
   return file;
+}
+
+bool try_lock(const Descriptor& file, int kind) {
+  return ::flock(file.get(), kind | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }
 
 void read_blocks(const Descriptor& file, const fs::path& path,

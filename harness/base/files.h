@@ -43,6 +43,9 @@ Descriptor open_for_reading(const fs::path& path);
 // `flags` are added to O_WRONLY | O_CREAT | O_CLOEXEC.
 Descriptor open_for_writing(const fs::path& path, int flags);
 
+// `kind` is LOCK_EX or LOCK_SH. False only if another process holds it: some file systems have no locks.
+bool try_lock(const Descriptor& file, int kind);
+
 // Passes the rest of the file to `take`, a piece at a time. `path` names it in messages.
 void read_blocks(const Descriptor& file, const fs::path& path,
                  const std::function<void(std::string_view)>& take);

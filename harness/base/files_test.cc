@@ -7,6 +7,7 @@
 
 #include "harness/base/errors.h"
 #include "harness/base/interrupt.h"
+#include "harness/base/new_file.h"
 #include "tests/support/folders.h"
 #include "tests/support/own_process.h"
 #include "tests/support/throws.h"
@@ -74,6 +75,15 @@ TEST(StaysInsideFolder, OnlyAWholeDotDotLeaves) {
   for (const std::string& path : {""s, "/a"s, ".."s, "a/../../b"s, "a/.."s, "a\0b"s}) {
     EXPECT_FALSE(stays_inside_folder(path)) << path;
   }
+}
+
+TEST(NewFile, LeavesAloneWhatAStaleStagingFileLinksTo) {
+  const TempFolder folder;
+  fs::create_hard_link(folder.write("old", "kept"),
+                       staging_path(folder / fmt::format("assay-{}", ::getpid())));
+  write_new_file(folder / "new", "written");
+  EXPECT_EQ(read_file(folder / "old"), "kept");
+  EXPECT_EQ(read_file(folder / "new"), "written");
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
-// How large any input may be. Each limit lies well above real use; docs/limits.md lists them all. One may
-// be raised, but never lowered: what an earlier release stored must still open.
+// How large any input may be. Each limit lies well above real use; docs/data-files.md has the main ones. One
+// may be raised, but never lowered: what an earlier release stored must still open.
 #pragma once
 
 #include <cstddef>

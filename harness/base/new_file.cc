@@ -35,8 +35,9 @@ void require_new_file(const fs::path& file) {
 void write_new_file(const fs::path& file, std::string_view bytes) {
   make_folders(file.parent_path());
   const fs::path staged = staging_path(file.parent_path() / fmt::format("assay-{}", ::getpid()));
+  ::unlink(staged.c_str());  // a killed process of the same id may have left a link to its finished file
   try {
-    const Descriptor descriptor = open_for_writing(staged, O_TRUNC);
+    const Descriptor descriptor = open_for_writing(staged, O_EXCL);
     write_all(descriptor, bytes, file);
     if (::fsync(descriptor.get()) != 0 || !move_if_free(staged, file)) {
       if (errno == EEXIST) refuse_to_overwrite(file);

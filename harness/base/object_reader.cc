@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "harness/base/add_once.h"
@@ -121,6 +122,16 @@ void ObjectReader::reject_unknown_keys() const {
 void ObjectReader::fail(std::string_view key, std::string_view expected) const {
   throw InputError("{}: \"{}\" must be {}, not {}", where_, key, expected,
                    shown(object_->value(std::string(key), Json())));
+}
+
+int read_format_version(ObjectReader& reader, int newest) {
+  const auto version =
+      static_cast<int>(reader.integer("format_version", 1, std::numeric_limits<int>::max()).value_or(1));
+  if (version > newest) {
+    throw InputError("{}: format_version {} is newer than this assay, which reads up to {}; update assay",
+                     reader.where(), version, newest);
+  }
+  return version;
 }
 
 }  // namespace assay

@@ -47,4 +47,7 @@ class ObjectReader {
   std::vector<std::string> known_keys_;
 };
 
+// Throws InputError unless `reader`'s "format_version" is absent or at most `newest`; returns it.
+int read_format_version(ObjectReader& reader, int newest);
+
 }  // namespace assay

@@ -1,5 +1,5 @@
 // Seeded draws that are the same on every platform, which the standard library's are not.
-// docs/measuring.md specifies them, and stored runs depend on them: they can never change.
+// docs/methods.md specifies them, and stored runs depend on them: they can never change.
 #pragma once
 
 #include <cstdint>

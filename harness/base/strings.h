@@ -17,6 +17,14 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 // The pieces between separators, empty ones too. They point into `text`.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
+// In UTF-8.
+inline bool continues_a_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
+
+// A line feed, or in a text without one, an old Mac's carriage return.
+inline char line_end_of(std::string_view text) {
+  return text.find('\n') == std::string_view::npos ? '\r' : '\n';
+}
+
 // Calls `visit` with each of the pieces that split() would give and its number from 1. A list of them would
 // take sixteen times the size of a text of empty lines.
 template <typename Visit>

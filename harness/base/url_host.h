@@ -16,7 +16,8 @@ inline std::string_view host_in_url(std::string_view url) {
 
 // `host` is in lower case.
 inline bool is_loopback(std::string_view host) {
-  return host == "localhost" || host == "::1" || host == "0.0.0.0" || host.starts_with("127.");
+  return host == "localhost" || host == "::1" || host == "0.0.0.0" ||
+         (host.starts_with("127.") && host.find_first_not_of("0123456789.") == std::string_view::npos);
 }
 
 }  // namespace assay

@@ -13,6 +13,7 @@
 #include "harness/base/strings.h"
 #include "harness/campaign/campaign_options.h"
 #include "harness/campaign/executor.h"
+#include "harness/measure/resume_command.h"
 
 namespace assay {
 namespace {
@@ -48,10 +49,8 @@ class RunStarter final : public JobListener {
     const std::string log = "\n" + read_file(job_.log);
     constexpr std::string_view kLead = "\nassay: ";
     const std::size_t at = log.rfind(kLead);
-    // It is the rounds that start again, not `run --resume`.
     const std::string cause = at == kNowhere ? failure_ : log.substr(at + kLead.size());
-    const std::string message =
-        fmt::format("{}: {}", label, trim(cause.substr(0, cause.find("; to go on: "))));
+    const std::string message = fmt::format("{}: {}", label, trim(without_resume_advice(cause)));
     if (failure_.ends_with(describe_exit(static_cast<int>(ExitCode::kBadInput))))
       throw InputError("{}", message);
     throw EnvironmentError("{}", message);

@@ -67,7 +67,7 @@ Json unrecorded_inputs(const ServerSpec& server) {
     const fs::path ending = path.extension();
     if (fs::is_regular_file(path, error)) {
       if (holds_weights(ending.native()) || ending == ".jinja") inputs.push_back(digest_file(path));
-    } else if (fs::exists(path / kWeightsFile, error) || fs::exists(path / kWeightIndexFile, error)) {
+    } else if (holds_checkpoint(path)) {
       inputs.push_back(digest_model_files(path, ModelParts::kAll));
     }
   }

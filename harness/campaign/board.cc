@@ -65,6 +65,7 @@ void Board::read_state(const Cell& cell) {
   record.run = runs.current;
   record.abandoned_runs.assign(runs.abandoned.begin(), runs.abandoned.end());
   record.cause.reset();
+  record.failed_requests = 0;
   if (runs.is_complete && runs.current) {
     record.state = CellState::kComplete;
     record.failed_requests = count_failed_requests(*runs.current);

@@ -16,11 +16,6 @@ ASSAY_JSON_STRUCT_WITH_DEFAULTS(CellFailure, code, cause)
 
 namespace {
 
-// As with a run's lock, a file system that has no locks is not refused.
-bool try_lock(const Descriptor& file, int kind) {
-  return ::flock(file.get(), kind | LOCK_NB) == 0 || errno != EWOULDBLOCK;
-}
-
 bool is_held(const fs::path& lock_file) {
   const Descriptor lock(::open(lock_file.c_str(), O_RDONLY | O_CLOEXEC));
   return lock && !try_lock(lock, LOCK_SH);

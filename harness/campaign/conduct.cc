@@ -1,6 +1,5 @@
 #include "harness/campaign/conduct.h"
 
-#include <fmt/chrono.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -11,6 +10,7 @@
 
 #include "harness/base/interrupt.h"
 #include "harness/base/strings.h"
+#include "harness/base/utc_now.h"
 #include "harness/campaign/board.h"
 #include "harness/campaign/executor.h"
 #include "harness/campaign/far_runners.h"
@@ -92,9 +92,8 @@ class Conductor final : public JobListener {
 
  private:
   void record_start() {
-    const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
     board_.starts().push_back(
-        {.started_at = fmt::format("{:%FT%TZ}", now),
+        {.started_at = utc_now(),
          .arguments = Redactor().json(options_->arguments).get<std::vector<std::string>>(),
          .executor = campaign_->slurm ? "slurm" : "local",
          .runner_mark = runner_owner()});

@@ -18,7 +18,6 @@ namespace {
 // A cell may have a server to stop, or a far host to ask.
 constexpr Seconds kTimeToStop(90);
 
-// Leaves the child for ChildProcess to reap.
 // Straight into the file, so that a cell outlives a campaign that is killed.
 Command logged_command(const CellJob& job) {
   Command command = job.command;

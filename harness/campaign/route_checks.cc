@@ -81,11 +81,6 @@ class Claims {
   std::vector<Claim> claims_;
 };
 
-bool holds_weights(const fs::path& folder) {
-  std::error_code error;
-  return fs::exists(folder / kWeightsFile, error) || fs::exists(folder / kWeightIndexFile, error);
-}
-
 class Checker {
  public:
   Checker(bool on_nodes, Observer& observer) : on_nodes_(on_nodes), observer_(&observer) {}
@@ -150,7 +145,7 @@ class Checker {
           {.claimant = cell.name, .files = describe_weights(spec.server->weights).files, .is_served = true});
       return std::nullopt;
     }
-    if (holds_weights(folder)) {
+    if (holds_checkpoint(folder)) {
       claims.add({.claimant = fmt::format("{} on this machine", model.local.name), .folder = folder});
     } else if (model.manifest) {
       claims.add(
@@ -158,7 +153,7 @@ class Checker {
     }
     const bool is_here = host_of(spec).kind == RouteHost::Kind::kHere;
     if (is_here && on_nodes_) {
-      if (spec.model_path && holds_weights(*spec.model_path)) {
+      if (spec.model_path && holds_checkpoint(*spec.model_path)) {
         claims.add({.claimant = cell.name, .folder = *spec.model_path});
       }
       return std::nullopt;

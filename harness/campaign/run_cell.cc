@@ -14,6 +14,7 @@
 #include "harness/campaign/model_changes.h"
 #include "harness/measure/new_run.h"
 #include "harness/measure/resume.h"
+#include "harness/measure/resume_command.h"
 #include "harness/measure/same_setup.h"
 #include "harness/record/run_list.h"
 #include "harness/route/runner/far_side.h"
@@ -77,12 +78,7 @@ fs::path complete(const Cell& cell, const CampaignOptions& options, Observer& ob
 }
 
 CellFailure failure_from(const std::exception& error) {
-  ExitCode code = ExitCode::kEnvironment;
-  if (dynamic_cast<const InputError*>(&error) != nullptr) code = ExitCode::kBadInput;
-  if (dynamic_cast<const CheckFailed*>(&error) != nullptr) code = ExitCode::kCheckFailed;
-  // It is the campaign that goes on, not `run --resume`.
-  const std::string_view message = error.what();
-  return {code, std::string(message.substr(0, message.find("; to go on: ")))};
+  return {exit_code_of(error), std::string(without_resume_advice(error.what()))};
 }
 
 }  // namespace

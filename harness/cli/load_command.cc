@@ -36,13 +36,12 @@ std::vector<double> read_rates(const std::vector<std::string>& words) {
   return rates;
 }
 
-LoadRecord load_asked_for(const LoadFlags& flags) {
+LoadRecord load_asked_for(const LoadFlags& flags, bool is_server) {
   if (!flags.rates && !flags.budget_ms)
     throw InputError(
         "load needs --rates, as in 1,2,4, or --budget-ms, with which it finds the capacity itself");
   if (flags.duration_s == 0 || flags.budget_ms == 0)
     throw InputError("--duration and --budget-ms must be above 0");
-  const bool is_server = route_in(flags.run.route).server.has_value();
   if (!is_server && flags.most_in_flight > 1)
     throw InputError("a runner is a queue with one server; leave --concurrency out");
   return {.rates = read_rates(flags.rates.value_or(std::vector<std::string>())),
@@ -52,14 +51,15 @@ LoadRecord load_asked_for(const LoadFlags& flags) {
 }
 
 ExitCode execute_load(const LoadFlags& flags, const Invocation& invocation) {
-  RunFlags run = flags.run;
-  if (!run.resume) {
-    if (!run.suite) throw InputError("load needs a suite, as in: assay load diagnostic --budget-ms 2000");
-    run.run.load = load_asked_for(flags);
-  } else if (flags.rates || flags.duration_s || flags.budget_ms || flags.most_in_flight) {
-    throw InputError("--resume goes on with the recorded rates, duration, budget and concurrency");
+  if (flags.run.resume) {
+    if (flags.rates || flags.duration_s || flags.budget_ms || flags.most_in_flight)
+      throw InputError("--resume goes on with the recorded rates, duration, budget and concurrency");
+    return execute_run(flags.run, invocation);
   }
-  return execute_run(run, invocation);
+  if (!flags.run.suite) throw InputError("load needs a suite, as in: assay load diagnostic --budget-ms 2000");
+  RunOptions options = run_options(flags.run, invocation);
+  options.load = load_asked_for(flags, options.route.server.has_value());
+  return execute_new_run(options, invocation);
 }
 
 }  // namespace

@@ -8,21 +8,13 @@
 namespace assay {
 namespace {
 
-ExitCode report(const std::exception& error, ExitCode code) {
-  std::cerr << "assay: " << printable_lines(error.what()) << '\n';
-  return code;
-}
-
 ExitCode run_program(std::span<char*> argv) {
   try {
     catch_interrupts();
     return dispatch(kCommands, argv);
-  } catch (const CheckFailed& error) {
-    return report(error, ExitCode::kCheckFailed);
-  } catch (const InputError& error) {
-    return report(error, ExitCode::kBadInput);
   } catch (const std::exception& error) {
-    return report(error, ExitCode::kEnvironment);
+    std::cerr << "assay: " << printable_lines(error.what()) << '\n';
+    return exit_code_of(error);
   }
 }
 

@@ -43,8 +43,9 @@ ExitCode execute_report(const ReportFlags& flags, const Invocation& invocation) 
   }
   const fs::path file = *flags.out;
   require_free(file);
-  const std::vector<AuditedRun> runs =
-      read_audited_runs(find_runs(flags.runs.empty() ? std::vector<std::string>{"latest"} : flags.runs, invocation.root), assay_home());
+  const std::vector<AuditedRun> runs = read_audited_runs(
+      find_runs(flags.runs.empty() ? std::vector<std::string>{"latest"} : flags.runs, invocation.root),
+      assay_home());
   const Page page = report_page(runs, flags.required);
   make_folders(file.parent_path());
   write_file_atomically(file, to_html(page));

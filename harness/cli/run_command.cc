@@ -20,11 +20,6 @@
 namespace assay {
 namespace {
 
-Run start(const RunFlags& flags, const Invocation& invocation, Observer& observer) {
-  if (!flags.suite) throw InputError("run needs a suite, as in: assay run diagnostic");
-  return measure_suite(run_options(flags, invocation), observer);
-}
-
 Run resume(const std::string& run, const RunFlags& flags, const Invocation& invocation, Observer& observer) {
   const RunOptions& given = flags.run;
   if (flags.cases || flags.concurrency || given.limit || given.label || given.is_final || given.supersede ||
@@ -54,12 +49,7 @@ bool asks_a_model(const RunFlags& flags) {
   return std::ranges::any_of(*settings.methods, needs_model);
 }
 
-}  // namespace
-
-ExitCode execute_run(const RunFlags& flags, const Invocation& invocation) {
-  ConsoleProgress progress;
-  const Run run =
-      flags.resume ? resume(*flags.resume, flags, invocation, progress) : start(flags, invocation, progress);
+ExitCode print_run(const Run& run, const Invocation& invocation, Observer& progress) {
   const IndexedRun index(run);
   const Summary summary = summarise(index);
   const Quality quality = quality_of(index);
@@ -79,6 +69,22 @@ ExitCode execute_run(const RunFlags& flags, const Invocation& invocation) {
   }
   const bool any_failed = std::ranges::any_of(run.rows, [](const Row& row) { return row.error.has_value(); });
   return any_failed ? ExitCode::kEnvironment : ExitCode::kDone;
+}
+
+}  // namespace
+
+ExitCode execute_new_run(const RunOptions& options, const Invocation& invocation) {
+  ConsoleProgress progress;
+  return print_run(measure_suite(options, progress), invocation, progress);
+}
+
+ExitCode execute_run(const RunFlags& flags, const Invocation& invocation) {
+  if (flags.resume) {
+    ConsoleProgress progress;
+    return print_run(resume(*flags.resume, flags, invocation, progress), invocation, progress);
+  }
+  if (!flags.suite) throw InputError("run needs a suite, as in: assay run diagnostic");
+  return execute_new_run(run_options(flags, invocation), invocation);
 }
 
 bool run_needs_runner(const RunFlags& flags, const Invocation& invocation) {

@@ -29,8 +29,9 @@ void declare_accuracy_gate(Arguments& arguments, std::optional<double>& most_dro
 // The flags name a suite.
 RunOptions run_options(const RunFlags& flags, const Invocation& invocation);
 
-// Starts or resumes the run, and prints it. Both are in run_command.cc.
+// These are in run_command.cc. The first starts or resumes a run, the second starts one, and both print it.
 ExitCode execute_run(const RunFlags& flags, const Invocation& invocation);
+ExitCode execute_new_run(const RunOptions& options, const Invocation& invocation);
 bool run_needs_runner(const RunFlags& flags, const Invocation& invocation);
 
 }  // namespace assay

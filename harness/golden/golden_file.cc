@@ -52,9 +52,7 @@ std::vector<TraceStep> read_steps(const Json& json, const std::string& where) {
       step.best.push_back({pair.at(0).get<TokenId>(), pair.at(1).get<double>()});
     }
     item.at("layers").get_to(step.layers);
-    const auto is_whole = [](const Fingerprint& layer) { return layer.size() == 1 + kProjections; };
-    if (step.best.size() < 2 || step.layers.size() != steps.front().layers.size() ||
-        !std::ranges::all_of(step.layers, is_whole)) {
+    if (!is_whole(step, steps.front())) {
       throw InputError("{}: step {} lacks logits or fingerprints", where, steps.size() - 1);
     }
   }

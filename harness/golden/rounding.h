@@ -1,4 +1,4 @@
-// What rounding in a dtype can account for. docs/golden-files.md has the measurements.
+// What rounding in a dtype can account for. docs/what-has-been-run.md has the measurements.
 #pragma once
 
 #include <cstddef>

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstdio>
 #include <system_error>
 #include <utility>
@@ -43,7 +42,7 @@ class Stage {
     make_folders(folder_);
     lock_ = Descriptor(::open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
     if (!lock_) fail_to_write(folder_);
-    if (::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    if (!try_lock(lock_, LOCK_EX)) {
       throw InputError("another process is writing a bundle to {}; wait for it", out_.string());
     }
     for (const fs::path& left_over : entries()) fs::remove_all(left_over);

@@ -1,4 +1,4 @@
-// Where the hub and its cache are. docs/model-downloads.md lists the variables.
+// Where the hub and its cache are. docs/models.md lists the variables.
 #pragma once
 
 #include <chrono>

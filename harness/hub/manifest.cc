@@ -51,11 +51,7 @@ std::string manifest_text(const Manifest& manifest) {
 
 Manifest parse_manifest(const Json& json, const std::string& origin) {
   ObjectReader reader(json, origin);
-  if (const std::int64_t version = reader.integer("format_version", 1, kLargest).value_or(1);
-      version > kManifestFormatVersion) {
-    throw InputError("{}: format_version {} is newer than this assay reads ({}); update assay", origin,
-                     version, kManifestFormatVersion);
-  }
+  read_format_version(reader, kManifestFormatVersion);
   Manifest manifest{.model = reader.required_string("model"), .revision = reader.string("revision")};
   if (manifest.model.empty() || manifest.model.starts_with('/')) {
     reader.fail("model", R"(a name such as "org/name")");

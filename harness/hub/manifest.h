@@ -1,4 +1,4 @@
-// A model's manifest: the size and SHA-256 of each of its files. docs/manifests.md describes the format.
+// A model's manifest: the size and SHA-256 of each of its files. docs/models.md describes the format.
 #pragma once
 
 #include <filesystem>

@@ -142,10 +142,8 @@ std::optional<Descriptor> ModelCache::try_lock(std::string_view etag) const {
   const fs::path path = cache_ / ".locks" / folder_.filename() / fmt::format("{}.lock", etag);
   make_folders(path.parent_path());
   Descriptor lock = open_for_writing(path, 0);
-  // Some cluster file systems have no locks. The hash check still keeps a garbled blob out.
-  if (::flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && (errno == EWOULDBLOCK || errno == EINTR)) {
-    return std::nullopt;
-  }
+  // Where there are no locks, the hash check still keeps a garbled blob out.
+  if (!assay::try_lock(lock, LOCK_EX)) return std::nullopt;
   // huggingface_hub may delete the file as it lets go, and a lock on a deleted file holds nobody off.
   if (struct stat status{}; ::fstat(lock.get(), &status) == 0 && status.st_nlink == 0) return std::nullopt;
   return lock;

@@ -14,7 +14,9 @@
 namespace assay {
 namespace {
 
-bool is_weights(std::string_view name) { return name.ends_with(".safetensors") || name == kWeightIndexFile; }
+bool is_part_of_checkpoint(std::string_view name) {
+  return name.ends_with(".safetensors") || name == kWeightIndexFile;
+}
 
 // A link whose target is gone counts: it must not turn a bundle into a folder that nothing checks.
 bool holds_bundle_manifest(const fs::path& folder) {
@@ -58,7 +60,7 @@ bool is_essential_file(std::string_view name) {
       {"chat_template.jinja", "chat_template.json", "config.json", "generation_config.json",
        "preprocessor_config.json", "processor_config.json", "tokenizer.json", "tokenizer_config.json",
        "video_preprocessor_config.json"});
-  return is_weights(name) || std::ranges::count(kEssential, name) > 0;
+  return is_part_of_checkpoint(name) || std::ranges::count(kEssential, name) > 0;
 }
 
 VouchedModel open_model(std::string_view model, ModelParts parts, const fs::path& manifests,
@@ -85,11 +87,11 @@ FileDigests digest_for_comparison(const fs::path& folder, const Manifest& manife
   const std::vector<std::string> listed = list_model_files_despite_damage(folder);
   std::set<std::string> names(listed.begin(), listed.end());
   for (const auto& [name, digest] : manifest.files) names.insert(name);
-  if (parts == ModelParts::kTextOnly) std::erase_if(names, is_weights);
+  if (parts == ModelParts::kTextOnly) std::erase_if(names, is_part_of_checkpoint);
   // A repository may hold other tensors beside the model's. In a bundle, somebody added them.
   if (holds_bundle_manifest(folder)) {
     for (const std::string& name : list_visible_names(folder)) {
-      if (is_weights(name) && !manifest.files.contains(name)) names.insert(name);
+      if (is_part_of_checkpoint(name) && !manifest.files.contains(name)) names.insert(name);
     }
   }
 
@@ -123,7 +125,7 @@ Inspection inspect_model(const VouchedModel& model, ModelParts parts) {
                                       : compare_copy(found.files, *model.manifest);
   std::erase_if(found.differences, [&](const FileDifference& difference) {
     return parts == ModelParts::kTextOnly && difference.kind == FileDifference::Kind::kMissing &&
-           is_weights(difference.file);
+           is_part_of_checkpoint(difference.file);
   });
   return found;
 }

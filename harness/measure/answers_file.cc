@@ -4,7 +4,6 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <system_error>
 #include <utility>
 
@@ -46,7 +45,7 @@ AnswersFile::AnswersFile(fs::path file, std::string job)
 void AnswersFile::open(std::string_view header) {
   make_folders(file_.parent_path());
   descriptor_ = open_for_writing(file_, O_APPEND | O_NOFOLLOW);
-  if (::flock(descriptor_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+  if (!try_lock(descriptor_, LOCK_EX))
     throw InputError("another process is writing {}; wait for it, or stop it", file_.string());
   write_file_atomically(note_, job_);
   if (::ftruncate(descriptor_.get(), static_cast<off_t>(whole_bytes_)) != 0) fail_to_write(file_);

@@ -106,8 +106,7 @@ Cells headings_for(Cells headings, const std::vector<Field>& fields) {
 
 std::string job_key(const Suite& question, const LabelJob& job, const RouteSpec& route,
                     const std::string& input_sha256) {
-  const std::string route_text = route.file.empty() ? "" : read_file(route.file);
-  return sha256(dump_compact(Json::array({suite_to_json(question), input_sha256, route_text,
+  return sha256(dump_compact(Json::array({suite_to_json(question), input_sha256, route.definition,
                                           job.least_confidence, job.input.text_columns, job.input.sheet,
                                           job.input.split, job.input.encoding, job.input.has_header}))) +
          '\n';

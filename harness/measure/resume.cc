@@ -27,11 +27,6 @@ Run read_unsealed(const fs::path& folder) {
   if (const auto departure = Schedule(run.suite).find_departure(run.rows, run.record.sittings.size())) {
     throw InputError("{}: {}", (folder / kRowsFile).string(), *departure);
   }
-  if (const int concurrency = run.record.settings.concurrency;
-      concurrency < 1 || concurrency > kMaxConcurrency) {
-    throw InputError("{}: the concurrency must be from 1 to {}, not {}", (folder / kRecordFile).string(),
-                     kMaxConcurrency, concurrency);
-  }
   require_media_copies(run);
   require_same_program("harness", run.record.harness, describe_harness());
   return run;

@@ -36,8 +36,8 @@ std::optional<std::string> suite_to_give(const Suite& suite) {
 }
 
 std::optional<std::string> cached_model_of(const RunRecord& record) {
-  const std::optional<ModelName> name = parse_model_name(record.settings.model);
-  if (!name || !is_commit(name->revision)) return std::nullopt;
+  const std::optional<ModelName> name = commit_on_hub(record.settings.model);
+  if (!name) return std::nullopt;
   const bool loads_it_here = record.runner && !record.route.definition.contains("model_path");
   const std::optional<LocalModel> cached =
       find_cached_model(*name, loads_it_here ? ModelParts::kAll : ModelParts::kTextOnly, hub_cache());

@@ -4,12 +4,21 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "harness/record/run_record.h"
 #include "harness/route/route_file.h"
 #include "harness/suite/suite.h"
 
 namespace assay {
+
+// Leads the command at the end of a message about a run that stopped.
+inline constexpr std::string_view kResumeAdvice = "; to go on: ";
+
+// For a caller that goes on by a command of its own.
+inline std::string_view without_resume_advice(std::string_view message) {
+  return message.substr(0, message.find(kResumeAdvice));
+}
 
 // The recorded route, if it is a shipped runner on this machine with no command, prefix or path of its own.
 std::optional<RouteSpec> shipped_route_of(const RunRecord& record);

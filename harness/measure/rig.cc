@@ -1,13 +1,12 @@
 #include "harness/measure/rig.h"
 
-#include <fmt/chrono.h>
-
 #include <algorithm>
 #include <chrono>
 #include <iterator>
 
 #include "harness/base/errors.h"
 #include "harness/base/strings.h"
+#include "harness/base/utc_now.h"
 #include "harness/measure/server_needs.h"
 #include "harness/route/recorded_route.h"
 #include "harness/route/remote/far_names.h"
@@ -245,14 +244,12 @@ RunRecord Rig::describe() const {
 }
 
 Sitting Rig::describe_sitting(const std::vector<std::string>& arguments) const {
-  Sitting sitting{
-      .started_at = fmt::format("{:%FT%TZ}",
-                                std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now())),
+  return {
+      .started_at = utc_now(),
       .arguments = redactor_.json(arguments).get<std::vector<std::string>>(),
       .load_average = facts_.inventory ? facts_.inventory->load_average : take_inventory().load_average,
       .device_checks = facts_.device_checks,
   };
-  return sitting;
 }
 
 ProgramRecord describe_harness() {

@@ -189,8 +189,8 @@ void measure_remaining(Run& run, RunWriter& writer, Rig& rig, Observer& observer
   } catch (const std::runtime_error& error) {
     loop.note_stop(error.what());
     throw EnvironmentError(
-        "{}\n{}{} kept; to go on: {}", error.what(), counted(run.rows.size(), "finished row"),
-        run.record.load ? " and every level that ended" : "",
+        "{}\n{}{} kept{}{}", error.what(), counted(run.rows.size(), "finished row"),
+        run.record.load ? " and every level that ended" : "", kResumeAdvice,
         resume_command(writer.folder(), run.record, rig.model_as_given().value_or(default_settings().model),
                        rig.route_spec(), run.suite));
   }
@@ -201,7 +201,7 @@ Run seal_run(const RunWriter& writer) {
   try {
     writer.seal(summary_file(run), require_media_copies(run));
   } catch (const EnvironmentError& error) {
-    throw EnvironmentError("{}\nevery row is kept; to finish: assay run --resume {}", error.what(),
+    throw EnvironmentError("{}\nevery row is kept{}assay run --resume {}", error.what(), kResumeAdvice,
                            shell_word(writer.folder().string()));
   }
   run.sealed = true;

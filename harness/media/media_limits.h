@@ -1,4 +1,4 @@
-// How large media may be. docs/media.md lists these.
+// How large media may be.
 #pragma once
 
 #include <cstdint>

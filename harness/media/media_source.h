@@ -1,4 +1,4 @@
-// Pictures and sound as a suite or a golden file names them. docs/media.md describes the forms.
+// Pictures and sound as a suite or a golden file names them. docs/suite-file.md describes the forms.
 #pragma once
 
 #include <filesystem>

@@ -1,4 +1,4 @@
-// Media made from a description, by the formulas in docs/media.md. Golden files depend on them: they can
+// Media made from a description, by the formulas in docs/suite-file.md. Golden files depend on them: they can
 // never change.
 #pragma once
 

@@ -1,4 +1,4 @@
-// How far two computations of one log-likelihood may differ. docs/methods.md says why.
+// How far two computations of one log-likelihood may differ. docs/models.md says why.
 #pragma once
 
 #include <optional>

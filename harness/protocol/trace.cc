@@ -1,5 +1,6 @@
 #include "harness/protocol/trace.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -28,6 +29,12 @@ Fingerprint fingerprint_of(std::span<const float> states, std::int64_t width, st
     }
   }
   return fingerprint;
+}
+
+bool is_whole(const TraceStep& step, const TraceStep& first) {
+  return step.best.size() >= 2 && step.layers.size() == first.layers.size() &&
+         std::ranges::all_of(step.layers,
+                             [](const Fingerprint& layer) { return layer.size() == 1 + kProjections; });
 }
 
 }  // namespace assay

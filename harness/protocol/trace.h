@@ -35,4 +35,7 @@ struct TraceStep {
 };
 ASSAY_JSON_STRUCT(TraceStep, best, layers)
 
+// Whether it has two logits at least, and whole fingerprints of as many layers as the first step.
+bool is_whole(const TraceStep& step, const TraceStep& first);
+
 }  // namespace assay

@@ -1,4 +1,4 @@
-// detect_hardware, which inventory.h declares.
+// detect_hardware and spare_memory_bytes, which inventory.h declares.
 #include <fmt/format.h>
 #include <sys/utsname.h>
 #include <unistd.h>

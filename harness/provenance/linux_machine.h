@@ -1,5 +1,5 @@
-// The processor and the memory, as Linux describes it in /proc and /sys. `root` is "/" outside tests. A file
-// that is missing is no error.
+// The processor and the memory, as Linux describes them in /proc and /sys. `root` is "/" outside tests. A
+// file that is missing is no error.
 #pragma once
 
 #include <cstdint>

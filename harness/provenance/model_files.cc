@@ -44,6 +44,19 @@ bool is_model_file(std::string_view name, ModelParts parts) {
   return parts == ModelParts::kAll && (name == kWeightsFile || name == kWeightIndexFile || is_shard(name));
 }
 
+std::set<std::string> weight_hashes(const FileDigests& files) {
+  std::set<std::string> hashes;
+  for (const auto& [name, digest] : files) {
+    if (holds_weights(name)) hashes.insert(digest.sha256);
+  }
+  return hashes;
+}
+
+bool holds_checkpoint(const fs::path& folder) {
+  std::error_code error;
+  return fs::exists(folder / kWeightsFile, error) || fs::exists(folder / kWeightIndexFile, error);
+}
+
 std::vector<std::string> list_indexed_shards(const fs::path& folder) {
   const fs::path path = folder / kWeightIndexFile;
   if (std::error_code error; !fs::exists(path, error)) return {};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +22,12 @@ bool is_model_file(std::string_view name, ModelParts parts);
 
 // Whether a file of this name holds tensors, as a runner or a server loads them. An index holds none.
 bool holds_weights(std::string_view name);
+
+// The hashes of those that do, whatever their names.
+std::set<std::string> weight_hashes(const FileDigests& files);
+
+// Whether the folder has safetensors weights, or their index.
+bool holds_checkpoint(const std::filesystem::path& folder);
 
 // The weight files that the index in `folder` names, sorted; none if there is no index. Throws InputError
 // if the index is damaged or names a file outside the folder.

@@ -15,17 +15,9 @@
 namespace assay {
 namespace {
 
-std::set<std::string> weight_hashes(const ModelRecord& model) {
-  std::set<std::string> hashes;
-  for (const auto& [name, digest] : model.files) {
-    if (holds_weights(name)) hashes.insert(digest.sha256);
-  }
-  return hashes;
-}
-
 bool same_weights(const ModelRecord& a, const ModelRecord& b) {
-  const std::set<std::string> weights = weight_hashes(a);
-  return !weights.empty() && weights == weight_hashes(b);
+  const std::set<std::string> weights = weight_hashes(a.files);
+  return !weights.empty() && weights == weight_hashes(b.files);
 }
 
 bool same_name(const ModelRecord& a, const ModelRecord& b) {
@@ -42,7 +34,7 @@ bool same_key_but_for_model(const RunRecord& a, const RunRecord& b) {
 bool same_model(const RunRecord& a, const RunRecord& b) {
   // A folder's name says nothing of its weights. A server's are a conversion, with hashes of their own.
   const bool loaded_both =
-      a.runner && b.runner && !weight_hashes(a.model).empty() && !weight_hashes(b.model).empty();
+      a.runner && b.runner && !weight_hashes(a.model.files).empty() && !weight_hashes(b.model.files).empty();
   // A run that goes by its server's name has the model that it was given in its settings.
   const bool given_the_same = a.settings.model != kModelPlaceholder && a.settings.model == b.settings.model;
   return given_the_same || same_weights(a.model, b.model) ||

@@ -15,11 +15,6 @@ namespace {
 constexpr auto kKeysOfAShippedRoute = std::to_array<std::string_view>(
     {"format_version", "name", "kind", "description", "settings", "timeout_s"});
 
-std::optional<ModelName> commit_on_hub(const std::string& text) {
-  const std::optional<ModelName> name = parse_model_name(text);
-  return name && is_commit(name->revision) ? name : std::nullopt;
-}
-
 }  // namespace
 
 bool has_shipped_route(const RunRecord& record) {
@@ -29,6 +24,11 @@ bool has_shipped_route(const RunRecord& record) {
          std::ranges::all_of(definition.get_ref<const Json::object_t&>(), [](const auto& member) {
            return std::ranges::count(kKeysOfAShippedRoute, member.first) > 0;
          });
+}
+
+std::optional<ModelName> commit_on_hub(const std::string& text) {
+  const std::optional<ModelName> name = parse_model_name(text);
+  return name && is_commit(name->revision) ? name : std::nullopt;
 }
 
 std::optional<ModelName> hub_name(const ModelRecord& model) {

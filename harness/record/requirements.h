@@ -14,6 +14,7 @@ namespace assay {
 bool has_shipped_route(const RunRecord& record);
 
 // Nothing unless it is a commit on the hub: a stranger's record must not choose a path to be read.
+std::optional<ModelName> commit_on_hub(const std::string& text);
 std::optional<ModelName> hub_name(const ModelRecord& model);
 
 // The same of the model that was asked for, which a server's own name may have replaced in `model`.

@@ -139,6 +139,9 @@ RunRecord read_record(Json json, const std::string& origin) {
     }
   });
   if (record.sittings.empty()) throw InputError("{}: the run has no sitting", origin);
+  if (const int concurrency = record.settings.concurrency; concurrency < 1 || concurrency > kMaxConcurrency)
+    throw InputError("{}: the concurrency must be from 1 to {}, not {}", origin, kMaxConcurrency,
+                     concurrency);
   if (record.load && !is_within_limits(*record.load, record.settings.methods))
     throw InputError("{}: \"load\" holds a rate, a duration, a concurrency or a method that cannot be",
                      origin);

@@ -62,7 +62,7 @@ RunWriter::RunWriter(fs::path folder)
     : folder_(std::move(folder)),
       rows_path_(folder_ / kRowsFile),
       rows_(open_for_writing(rows_path_, O_APPEND)) {
-  if (::flock(rows_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+  if (!try_lock(rows_, LOCK_EX)) {
     throw InputError("another process is writing the run {}; wait for it, or stop it", folder_.string());
   }
   rows_bytes_ = fs::file_size(rows_path_);

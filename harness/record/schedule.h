@@ -1,4 +1,4 @@
-// The order of a run's requests. docs/measuring.md specifies it; stored runs are audited against it.
+// The order of a run's requests. docs/methods.md specifies it; stored runs are audited against it.
 #pragma once
 
 #include <optional>

@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "harness/base/strings.h"
-#include "harness/hub/model_name.h"
+#include "harness/record/requirements.h"
 
 namespace assay {
 namespace {
@@ -75,8 +75,8 @@ Json program_component(const std::string& reference, const std::string& name, co
 Json model_component(const ModelRecord& model, std::string_view replied) {
   Json json = component("machine-learning-model", "model", model.name, model.revision.value_or(""));
   // Neither part needs encoding: the hub's names are of plain characters.
-  if (const auto name = parse_model_name(model.name); name && model.revision && is_commit(*model.revision)) {
-    json["purl"] = fmt::format("pkg:huggingface/{}@{}", name->repository, *model.revision);
+  if (const std::optional<ModelName> name = hub_name(model)) {
+    json["purl"] = fmt::format("pkg:huggingface/{}@{}", name->repository, name->revision);
   }
   json["properties"] = properties({{"architecture", model.architecture},
                                    {"weights", model.weights},

@@ -1,4 +1,4 @@
-// A run's inventory as a CycloneDX 1.6 bill of materials. docs/manifests.md lists the components.
+// A run's inventory as a CycloneDX 1.6 bill of materials.
 #pragma once
 
 #include "harness/base/json.h"

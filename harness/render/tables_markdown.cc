@@ -298,8 +298,7 @@ void add_key(const FinalTables& tables, Page& page) {
       "- **n** counts measured requests, failed ones too. Warm-ups are left out, and nothing else is.\n"
       "- **Speed-up** is the baseline's mean latency over the method's, on the cases timed under both.\n"
       "- **Fields** and **Answers** are the shares of correct fields and of wholly correct answers, among "
-      "the "
-      "**Graded** requests. **Schema** is the share of all answers that follow the schema.\n"
+      "the **Graded** requests. **Schema** is the share of all answers that follow the schema.\n"
       "- **(a to b)** is a 95% interval over cases. Repeats are not independent, so one case has none.\n"
       "- **Raw ms** lists the latencies where there are fewer than {}, which is too few for a p95.\n"
       "- A **slow row** took at least {} times its case's median, and at least {} ms more.\n",

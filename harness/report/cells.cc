@@ -3,12 +3,24 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "harness/base/strings.h"
 #include "harness/suite/method.h"
 
 namespace assay {
+namespace {
+
+// Rounded down, so that it keeps what its line counts, and finer near 1, where confidences crowd.
+std::string format_threshold(std::optional<double> threshold) {
+  int digits = 4;
+  while (digits < 12 && 1 - threshold.value_or(0) < std::pow(10, 3 - digits)) ++digits;
+  const double scale = std::pow(10, digits);
+  return fmt::format("{:.{}f}", std::floor(threshold.value_or(0) * scale) / scale, digits);
+}
+
+}  // namespace
 
 std::string count_of(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", format_count(count), noun, count == 1 ? "" : "s");
@@ -82,6 +94,20 @@ PageTable contender_table(const Study& study, Rank first, Rank last) {
   }
   add_figure_columns(lines, first, last, table);
   return table;
+}
+
+PageTable thresholds_table(const std::vector<CoveragePoint>& points) {
+  PageTable coverage{
+      .title = "Thresholds",
+      .columns = {{"--min-confidence", true}, {"Share kept", true}, {"Right, of those", true}}};
+  double last = 0;
+  for (const CoveragePoint& point : points) {
+    if (std::exchange(last, point.coverage) == point.coverage) continue;  // a tie spans several levels
+    coverage.rows.push_back({figure_cell(point.threshold, format_threshold),
+                             figure_cell(point.coverage, format_percent),
+                             figure_cell(point.accuracy, format_percent)});
+  }
+  return coverage;
 }
 
 PageTable without_empty_columns(PageTable table) {

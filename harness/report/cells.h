@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "harness/render/figure_text.h"
 #include "harness/report/page.h"
@@ -41,6 +42,9 @@ void add_figure_columns(std::span<const MethodFigures> lines, Rank first, Rank l
 
 // A row for each contender, with those figures.
 PageTable contender_table(const Study& study, Rank first, Rank last);
+
+// What each --min-confidence would keep.
+PageTable thresholds_table(const std::vector<CoveragePoint>& points);
 
 // Drops the numeric columns that hold no figure.
 PageTable without_empty_columns(PageTable table);

@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include <cmath>
 #include <string>
 #include <utility>
 #include <vector>
@@ -8,7 +7,6 @@
 #include "harness/render/figure_text.h"
 #include "harness/report/cells.h"
 #include "harness/report/sections.h"
-#include "harness/suite/method.h"
 
 namespace assay {
 namespace {
@@ -104,59 +102,7 @@ PageTable bins_table(const Calibration& calibration) {
   return bins;
 }
 
-// Rounded down, so that it keeps what its line counts, and finer near 1, where confidences crowd.
-std::string format_threshold(std::optional<double> threshold) {
-  int digits = 4;
-  while (digits < 12 && 1 - threshold.value_or(0) < std::pow(10, 3 - digits)) ++digits;
-  const double scale = std::pow(10, digits);
-  return fmt::format("{:.{}f}", std::floor(threshold.value_or(0) * scale) / scale, digits);
-}
-
-PageTable thresholds_table(const std::vector<CoveragePoint>& points) {
-  PageTable coverage{
-      .title = "Thresholds",
-      .columns = {{"--min-confidence", true}, {"Share kept", true}, {"Right, of those", true}}};
-  double last = 0;
-  for (const CoveragePoint& point : points) {
-    if (std::exchange(last, point.coverage) == point.coverage) continue;  // a tie spans several levels
-    coverage.rows.push_back({figure_cell(point.threshold, format_threshold),
-                             figure_cell(point.coverage, format_percent),
-                             figure_cell(point.accuracy, format_percent)});
-  }
-  return coverage;
-}
-
 }  // namespace
-
-PageSection use_section(const Study& study) {
-  PageSection section{"use", "Using it"};
-  if (!study.verdict.ship) return section;
-  const Contender& chosen = study.contenders[*study.verdict.ship];
-  const Run& run = *study.runs[chosen.run].run;
-  PageGroup group{
-      .blocks = {
-          Paragraph{fmt::format("assay decide --suite SUITE --method {} --input texts.csv --out answers.csv",
-                                chosen.figures.method),
-                    "command"}}};
-  if (needs_model(chosen.figures.method)) {
-    group.blocks.emplace_back(
-        Paragraph{fmt::format("Give it the model, route and settings of the run {}, as under Provenance.",
-                              run.record.name),
-                  "aside"});
-  }
-  const FieldQuality overall = chosen.quality.value_or(MethodQuality()).overall;
-  if (overall.scores || overall.bounded_scores) {
-    PageTable thresholds =
-        thresholds_table(overall.scores ? overall.scores->calibration.coverage
-                                        : overall.bounded_scores.value_or(BoundedScores()).coverage);
-    thresholds.title = "To leave the unsure answers to a person";
-    thresholds.caption =
-        "Of the fields of these cases. New texts give about the same, if they are of the same kind.";
-    group.blocks.emplace_back(std::move(thresholds));
-  }
-  section.groups.push_back(std::move(group));
-  return section;
-}
 
 PageSection confidence_section(const Study& study) {
   PageSection section{"confidence", "Confidence"};

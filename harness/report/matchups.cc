@@ -55,18 +55,6 @@ std::optional<Indices> finalists(const Study& study, Pairings& pairings) {
   return std::nullopt;
 }
 
-void correct_as_one_family(std::vector<Matchup>& matchups) {
-  std::vector<double> p_values;
-  for (const Matchup& matchup : matchups) {
-    if (matchup.result.mcnemar_p) p_values.push_back(*matchup.result.mcnemar_p);
-  }
-  const std::vector<double> adjusted = holm_adjusted(p_values);
-  std::size_t next = 0;
-  for (Matchup& matchup : matchups) {
-    if (matchup.result.mcnemar_p) matchup.result.holm_p = adjusted[next++];
-  }
-}
-
 std::optional<std::pair<double, double>> range_of_ratios(const Study& study, const Matchup& matchup,
                                                          std::span<const SharedCase> shared,
                                                          bool a_is_quick) {
@@ -145,7 +133,9 @@ void compare_contenders(Study& study, Pairings& pairings) {
       study.matchups.push_back({i, j, std::move(*result)});
     }
   }
-  correct_as_one_family(study.matchups);
+  std::vector<MethodComparison*> family(study.matchups.size());
+  std::ranges::transform(study.matchups, family.begin(), [](Matchup& matchup) { return &matchup.result; });
+  correct_as_one_family(std::move(family));
   if (deciding) study.head_to_head = weigh(study, *deciding, pairings);
 }
 

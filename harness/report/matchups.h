@@ -5,8 +5,8 @@
 
 namespace assay {
 
-// Fills in the matchups, the notes and the head-to-head from the runs and the contenders. docs/report.md says
-// which runs are compared, and which two contenders go head to head.
+// Fills in the matchups, the notes and the head-to-head from the runs and the contenders.
+// docs/what-to-ship.md says which runs are compared, and which two contenders go head to head.
 void compare_contenders(Study& study, Pairings& pairings);
 
 }  // namespace assay

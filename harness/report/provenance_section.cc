@@ -75,7 +75,7 @@ std::vector<Term> terms_of(const StudiedRun& studied) {
   std::vector<Term> terms = {
       {"Run", fmt::format("{}, {}{}", record.name, record.is_final ? "final" : "exploratory",
                           run.sealed ? "" : ", unfinished")},
-      {"Started", record.sittings.empty() ? "" : record.sittings.front().started_at},
+      {"Started", record.sittings.front().started_at},
       {"Suite", fmt::format("{}: {} of {}, {}, {}", suite_title(run), format_count(run.suite.cases.size()),
                             count_of(record.suite.cases, "case"),
                             counted(static_cast<std::size_t>(record.settings.repeats), "repeat"),

@@ -1,4 +1,4 @@
-// One HTML page on one run or several. docs/report.md describes it.
+// One HTML page on one run or several. docs/what-to-ship.md describes it.
 #pragma once
 
 #include <span>

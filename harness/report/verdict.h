@@ -1,4 +1,4 @@
-// What to ship. docs/report.md gives the rules.
+// What to ship. docs/what-to-ship.md gives the rules.
 #pragma once
 
 #include "harness/report/pairings.h"

@@ -13,6 +13,7 @@
 #include "harness/record/requirements.h"
 #include "harness/render/load_text.h"
 #include "harness/reproduce/same_weights.h"
+#include "harness/route/route.h"
 #include "harness/suite/pool.h"
 #include "harness/suite/recorded_pool.h"
 
@@ -24,8 +25,8 @@ RouteSpec route_to_use(const RunRecord& record, const ReproduceOptions& options)
   if (std::optional<RouteSpec> shipped = shipped_route_of(record)) return std::move(*shipped);
   throw InputError(
       "give a route of your own with --route, since nothing that a record names is run or contacted. Read "
-      "this, the "
-      "recorded one, before you start from it; each $NAME stands for something that was withheld:\n{}",
+      "this, the recorded one, before you start from it; each $NAME stands for something that was "
+      "withheld:\n{}",
       dump_indented(record.route.definition));
 }
 
@@ -33,6 +34,7 @@ Settings settings_to_use(const Run& run, const RouteSpec& route, const Reproduce
   const RunRecord& record = run.record;
   Settings recorded = choices_of(record.settings);
   recorded.model.reset();
+  if (record.runner) recorded.quantize = record.settings.quantize;  // even "none" beats the route's
   if (const std::optional<ModelName> name = hub_model_of(record)) recorded.model = name->with_revision();
   // More threads than cores would only wait for each other. Behind a prefix, the cores are not known here.
   if (recorded.threads && route.prefix.empty()) {
@@ -40,7 +42,8 @@ Settings settings_to_use(const Run& run, const RouteSpec& route, const Reproduce
   }
   const Settings place{.model = route.settings.model, .device = route.settings.device};
   Settings settings = overlay(options.flags, overlay(place, recorded));
-  if (!settings.model && has_tokenizer(record)) {
+  // The default model must not stand in for it.
+  if (!settings.model && has_model(record) && (has_tokenizer(record) || !can_go_without_model(route))) {
     throw InputError(R"(the run's model, "{}", is not from the hub; give a copy of it with --model)",
                      record.model.name);
   }

@@ -9,6 +9,7 @@
 #include "harness/base/errors.h"
 #include "harness/base/strings.h"
 #include "harness/hub/vouched_model.h"
+#include "harness/provenance/model_files.h"
 
 namespace assay {
 namespace {
@@ -18,14 +19,6 @@ namespace {
       "the model is not the one that the run recorded: it differs in {}; give that one with --model, or in "
       "the route",
       abbreviate(fmt::to_string(fmt::join(names, ", ")), 300));
-}
-
-std::set<std::string> hashes_of_weights(const FileDigests& files) {
-  std::set<std::string> hashes;
-  for (const auto& [name, digest] : files) {
-    if (holds_weights(name)) hashes.insert(digest.sha256);
-  }
-  return hashes;
 }
 
 }  // namespace
@@ -40,8 +33,8 @@ std::optional<std::string> hold_to_recorded_model(const RunRecord& recorded, con
   if (!has_model(now)) return std::nullopt;
   if (recorded.runner && now.runner) require_recorded_files(recorded.model.files, now.model.files);
   // A server's file may have any name.
-  const std::set<std::string> expected = hashes_of_weights(recorded.model.files);
-  const std::set<std::string> found = hashes_of_weights(now.model.files);
+  const std::set<std::string> expected = weight_hashes(recorded.model.files);
+  const std::set<std::string> found = weight_hashes(now.model.files);
   if (expected.empty()) return "the record holds no hash of the weights, so these may be others";
   if (found.empty()) return R"(the route names no "weights", so they were not held to the record)";
   if (found != expected) refuse_files({"its weights"});

@@ -129,13 +129,12 @@ void CaseReader::add_json_lines(const fs::path& file, std::string_view bytes) {
     }
     return;
   }
-  const char line_end = text.find('\n') == std::string::npos ? '\r' : '\n';  // the first is an old Mac's
   std::size_t count = 0;
-  for_each_line(text, line_end, [&](std::string_view line, std::size_t /*number*/) {
+  for_each_line(text, line_end_of(text), [&](std::string_view line, std::size_t /*number*/) {
     if (!trim(line).empty()) ++count;
   });
   check_case_count(count, file.string());
-  for_each_line(text, line_end, [&](std::string_view line, std::size_t number) {
+  for_each_line(text, line_end_of(text), [&](std::string_view line, std::size_t number) {
     if (trim(line).empty()) return;
     add(parse_json(line, file.string(), number), fmt::format("{}: line {}", file.string(), number),
         file.parent_path());

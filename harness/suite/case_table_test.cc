@@ -114,5 +114,16 @@ TEST(CaseTable, AnErrorCellIsNoText) {
               throws<InputError>("\"Data\": row 6, column C", "#NAME?"));
 }
 
+TEST(CaseTable, AnOmittedKeyOfARenamedColumnIsItsDefaultInAnyRow) {
+  const TempFolder folder;
+  folder.write("t.jsonl", R"({"text": "a", "cur": "USD"}
+                             {"text": "b"})");
+  const Suite suite = read_suite_file(folder.write("s.json", R"({"cases": "t.jsonl",
+    "table": {"text": "text", "columns": {"cur": {"field": "currency"}}},
+    "schema": {"type": "object", "properties": {"currency": {"type": "string", "default": "EUR"}}}})"));
+  ASSERT_EQ(suite.cases.size(), 2);
+  EXPECT_EQ(suite.cases[1].expected, Json::parse(R"({"currency": "EUR"})"));
+}
+
 }  // namespace
 }  // namespace assay

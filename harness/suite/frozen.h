@@ -1,4 +1,4 @@
-// The keys that freezing adds to a suite file, which docs/frozen-suites.md describes. Every failure is an
+// The keys that freezing adds to a suite file, which docs/suite-file.md describes. Every failure is an
 // InputError.
 #pragma once
 

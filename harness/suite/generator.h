@@ -1,4 +1,4 @@
-// Cases that are drawn from a seed, as docs/suites-shipped.md describes them.
+// Cases that are drawn from a seed, as docs/suite-file.md describes them.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// A suite's "grading" key, which docs/extraction.md describes.
+// A suite's "grading" key, which docs/suite-file.md describes.
 #pragma once
 
 #include <optional>

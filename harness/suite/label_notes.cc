@@ -89,13 +89,12 @@ NoteLine split_line(std::string_view line) {
 std::vector<NoteLine> note_lines(const fs::path& file, const std::string& text) {
   if (data_extension(file) == ".csv" || data_extension(file) == ".tsv") return table_lines(file, text);
   std::vector<NoteLine> lines;
-  for_each_line(text, text.find('\n') == kNowhere ? '\r' : '\n',
-                [&](std::string_view line, std::size_t /*number*/) {
-                  line = trim(line);
-                  if (line.starts_with("- ") || line.starts_with("* ")) line.remove_prefix(2);
-                  if (!is_blank(line) && !line.starts_with("# ") && !line.starts_with("```"))
-                    lines.push_back(split_line(line));
-                });
+  for_each_line(text, line_end_of(text), [&](std::string_view line, std::size_t /*number*/) {
+    line = trim(line);
+    if (line.starts_with("- ") || line.starts_with("* ")) line.remove_prefix(2);
+    if (!is_blank(line) && !line.starts_with("# ") && !line.starts_with("```"))
+      lines.push_back(split_line(line));
+  });
   return lines;
 }
 

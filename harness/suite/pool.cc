@@ -93,6 +93,12 @@ void require_one_schema(const Suite& suite) {
       R"(the pool's labels follow the suite's "schema", so the cases cannot have others of their own)");
 }
 
+// Indexes into the pool's rows, the nearest last: searched for in a whole pool, and otherwise the case's own.
+std::vector<std::size_t> nearest_rows(const Suite& suite, const Case& item) {
+  if (!suite.pool || !suite.pool->search) return item.nearest;
+  return suite.pool->search->nearest(item.context, suite.nearest_examples);
+}
+
 }  // namespace
 
 bool wants_pool(const Suite& suite) {
@@ -138,11 +144,6 @@ void read_pool(Suite& suite, Observer& observer) {
       observer.warning(fmt::format("the pool has only {} to show", counted(pool.search->size(), "example")));
   }
   suite.pool = std::make_shared<const Pool>(std::move(pool));
-}
-
-std::vector<std::size_t> nearest_rows(const Suite& suite, const Case& item) {
-  if (!suite.pool || !suite.pool->search) return item.nearest;
-  return suite.pool->search->nearest(item.context, suite.nearest_examples);
 }
 
 void note_nearest_rows(Suite& suite) {

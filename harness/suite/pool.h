@@ -52,10 +52,7 @@ inline bool needs_its_pool(const Suite& suite) { return suite.pool && !suite.fro
 // nothing unless the suite wants a pool and names its source. Throws InputError for a bad or an empty one.
 void read_pool(Suite& suite, Observer& observer);
 
-// Indexes into the pool's rows, the nearest last: searched for in a whole pool, and otherwise the case's own.
-std::vector<std::size_t> nearest_rows(const Suite& suite, const Case& item);
-
-// Puts those into each case, for the record.
+// Puts its nearest rows into each case, for the record.
 void note_nearest_rows(Suite& suite);
 
 // The prompt's turns, without media: the examples, and after them the nearest rows.

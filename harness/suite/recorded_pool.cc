@@ -3,13 +3,14 @@
 #include "harness/base/errors.h"
 #include "harness/base/files.h"
 #include "harness/suite/suite_file.h"
+#include "harness/table/file_kinds.h"
 
 namespace assay {
 namespace {
 
 bool is_suite_file(const fs::path& file) {
-  if (file.extension() != ".json") return false;
-  const std::optional<Json> json = try_parse_json(read_text_file(file));
+  if (data_extension(file) != ".json") return false;
+  const std::optional<Json> json = try_parse_json(read_suite_text(file));
   return json && json->is_object() && json->contains("cases");
 }
 

@@ -41,7 +41,8 @@ fs::path find_route(const fs::path& route, const fs::path& folder) {
   std::error_code error;
   fs::path file = folder / route;
   const std::optional<fs::path> home = assay_home();
-  if (!home || route.has_parent_path() || (fs::exists(file, error) && !fs::is_directory(file, error))) return file;
+  if (!home || route.has_parent_path() || (fs::exists(file, error) && !fs::is_directory(file, error)))
+    return file;
   const fs::path shipped = *home / "suites/routes" / (route.string() + ".json");
   return fs::exists(shipped, error) ? shipped : file;
 }

@@ -17,6 +17,7 @@ std::filesystem::path find_suite(const std::string& suite);
 bool is_shipped_suite(const std::filesystem::path& file);
 
 // The file `route` of `folder`; or, if there is none, the shipped route of that name.
-std::filesystem::path find_route(const std::filesystem::path& route, const std::filesystem::path& folder = {});
+std::filesystem::path find_route(const std::filesystem::path& route,
+                                 const std::filesystem::path& folder = {});
 
 }  // namespace assay

@@ -168,21 +168,14 @@ Json case_to_json(const Case& item, const Suite& suite) {
 
 }  // namespace
 
-int read_format_version(ObjectReader& reader, int newest) {
-  const auto version =
-      static_cast<int>(reader.integer("format_version", 1, std::numeric_limits<int>::max()).value_or(1));
-  if (version > newest) {
-    throw InputError("{}: format_version {} is newer than this assay, which reads up to {}; update assay",
-                     reader.where(), version, newest);
-  }
-  return version;
+std::string read_suite_text(const fs::path& file) {
+  std::string text = read_text_file(file);
+  return is_gzip(text) ? gunzip(text, file.string(), kMaxStreamBytes) : std::move(text);
 }
 
 Suite read_suite_file(const fs::path& file) {
   const std::string origin = file.string();
-  std::string text = read_text_file(file);
-  if (is_gzip(text)) text = gunzip(text, origin, kMaxStreamBytes);
-  return read_suite(parse_json(text, origin), origin, file);
+  return read_suite(parse_json(read_suite_text(file), origin), origin, file);
 }
 
 Suite read_inlined_suite(const Json& json, const std::string& origin) { return read_suite(json, origin, {}); }

@@ -14,6 +14,7 @@ inline constexpr int kSuiteFormatVersion = 1;
 // Every failure is an InputError that names the file and the place in it. Schemas are not judged here.
 // The file may be gzip. With a "generator", the suite has no cases until generate_cases is called.
 Suite read_suite_file(const std::filesystem::path& file);
+std::string read_suite_text(const std::filesystem::path& file);
 
 // A suite that holds all its cases, as in a run folder. Opens no file; `origin` starts each message.
 Suite read_inlined_suite(const Json& json, const std::string& origin);
@@ -26,8 +27,5 @@ std::string suite_to_text(const Suite& suite);
 
 // SHA-256 of what is asked and expected. How the model is run, and how often, does not change it.
 std::string questions_sha256(const Suite& suite);
-
-// Throws InputError unless `reader`'s "format_version" is absent or at most `newest`; returns it.
-int read_format_version(ObjectReader& reader, int newest);
 
 }  // namespace assay

@@ -5,7 +5,6 @@
 
 #include "harness/base/errors.h"
 #include "harness/base/files.h"
-#include "harness/base/gzip.h"
 #include "harness/base/interrupt.h"
 #include "harness/base/json.h"
 #include "harness/base/limits.h"
@@ -37,8 +36,7 @@ std::vector<fs::path> json_files(const fs::path& folder) {
 bool is_meant_as_suite(const fs::path& file) {
   std::string text;
   try {
-    text = read_text_file(file);
-    if (is_gzip(text)) text = gunzip(text, file.string(), kMaxStreamBytes);
+    text = read_suite_text(file);
   } catch (const InputError&) {
     return false;
   }

@@ -100,7 +100,7 @@ TableOptions read_table_options(const Json& json, const std::string& where, cons
   options.layout = read_layout(reader);
   const std::optional<bool> leaves_out = reader.boolean("leave_out_examples");
   if (leaves_out.value_or(true)) options.left_out = *suite.examples;
-  // Only init spells out that default. Where it stored no encoding, it had read the table in this one.
+  // Only init spells out that default. Its suites that name no encoding need this one.
   if (leaves_out == true && !options.encoding) options.encoding = "windows-1252";
   if (const auto sample = reader.integer("sample", 1, kMost))
     options.sample = static_cast<std::size_t>(*sample);

@@ -1,4 +1,4 @@
-// Drafts a suite from a table of labelled texts, as docs/your-own-data.md describes. Writes nothing.
+// Drafts a suite from a table of labelled texts, as docs/data-files.md describes. Writes nothing.
 #pragma once
 
 #include <cstdint>

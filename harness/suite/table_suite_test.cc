@@ -167,5 +167,15 @@ TEST_F(TableSuite, Banking77GivesTwoOfEachIntent) {
   EXPECT_THAT(counts("category"), Each(Pair(testing::_, 2)));
 }
 
+TEST_F(TableSuite, ARowThatLeavesAnOptionalFieldEmptyMayBeAnExample) {
+  const auto schema = folder_.write("schema.json", R"({"type": "object", "required": ["topic"],
+    "properties": {"topic": {"enum": ["a", "b"]}, "note": {"type": "string"}}})");
+  draft("text,topic,note\none,a,\ntwo,b,\nthree,a,\nfour,b,\nfive,a,\n", {.schema = schema, .examples = 2});
+  const SharedExamples examples = suite().examples;
+  std::vector<Json> shown;
+  for (const Example& example : *examples) shown.push_back(example.expected);
+  EXPECT_THAT(shown, testing::UnorderedElementsAre(Json{{"topic", "a"}}, Json{{"topic", "b"}}));
+}
+
 }  // namespace
 }  // namespace assay

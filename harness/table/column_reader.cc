@@ -92,8 +92,9 @@ class ColumnReader final : public LabelReader {
     for (std::size_t field = 0; field < fields_.size(); ++field) {
       const std::string& name = fields_[field].name;
       const auto [entry, is_new] = column_of_field.try_emplace(name, columns_.size());
+      const bool has_default = default_label(field) != kNoLabel;  // before any row gives a value
       if (is_new) {
-        const bool is_absent = default_label(field) != kNoLabel && may_lack_column(table, name, schema);
+        const bool is_absent = has_default && may_lack_column(table, name, schema);
         columns_.push_back({is_absent ? kNoColumn : table.require_column(name)});
       }
       LabelColumn& column = columns_[entry->second];

@@ -31,7 +31,7 @@ class JsonText {
   JsonText(const std::filesystem::path& file, std::string text)
       : origin_(file.string()), text_(std::move(text)) {
     text_.reserve(text_.size() + simdjson::SIMDJSON_PADDING);
-    line_end_ = text_.find('\n') == kNowhere ? '\r' : '\n';  // the first is an old Mac's
+    line_end_ = line_end_of(text_);
     const std::string_view all = trim(text_);
     const std::string_view first = all.substr(0, all.find(line_end_));
     const std::string extension = data_extension(file);

@@ -184,8 +184,7 @@ class Judge {
   [[noreturn]] void refuse(const Cell& cell, std::string_view fault) const {
     throw InputError(
         "{}: row {}, column {}: {}; put the whole text in quotes and double each quote within it, or save "
-        "the "
-        "table as .xlsx",
+        "the table as .xlsx",
         origin_, cell.row, column_letters(cell.column), fault);
   }
 

@@ -100,6 +100,7 @@ std::vector<LabelledRow> draw_examples(const LabelledRows& table, std::size_t co
     bool is_last = false;
     std::size_t repeated = 0;
     for (std::size_t field = 0; field < shown.size(); ++field) {
+      if (row.labels[field] == kNoLabel) continue;
       const std::size_t times = shown[field][row.labels[field]];
       is_last = is_last || times + 1 >= in_table[field][row.labels[field]];
       repeated += times;

@@ -1,6 +1,5 @@
-// Seeded choices among a table's rows, as docs/your-own-data.md specifies them. None depends on the order
-// of the rows, and one row more or less changes few of the others'. Suites depend on keep_sample's: it can
-// never change.
+// Seeded choices among a table's rows. None depends on the order of the rows, and one row more or less
+// changes few of the others'. Suites depend on keep_sample's: it can never change.
 #pragma once
 
 #include <cstdint>

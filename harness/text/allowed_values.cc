@@ -245,11 +245,6 @@ class RuleReader {
 
 }  // namespace
 
-std::vector<Json> allowed_values(const Json& root, const SchemaNode& property) {
-  std::size_t steps = 0;
-  return allowed_values(root, property, steps);
-}
-
 std::vector<Json> allowed_values(const Json& root, const SchemaNode& property, std::size_t& steps) {
   std::vector<Json> values = RuleReader(root, steps).values(property, {});
   if (values.empty()) property.refuse("no value satisfies it; allow at least one");

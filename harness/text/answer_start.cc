@@ -12,6 +12,7 @@
 #include "harness/text/schema.h"
 #include "harness/text/schema_draft.h"
 #include "harness/text/schema_references.h"
+#include "harness/text/schema_walk.h"
 
 namespace assay {
 namespace {
@@ -43,12 +44,6 @@ std::string_view type_of(const JsonStart& start) {
 std::span<const Json> items_of(const Json& json) {
   if (json.is_array()) return json.get_ref<const Json::array_t&>();
   return {&json, 1};
-}
-
-bool lists(const Json& types, std::string_view name) {
-  return std::ranges::any_of(items_of(types), [&](const Json& type) {
-    return type.is_string() && type.get_ref<const std::string&>() == name;
-  });
 }
 
 // A cut object, array or number is judged by its type alone, as is a string with an escape.
@@ -89,11 +84,11 @@ class StartJudge {
 
   bool fits_type(const Json& part, std::string_view type) const {
     if (const Json* opposite = find_member(part, "not"); opposite != nullptr && opposite->size() == 1) {
-      if (const Json* types = find_member(*opposite, "type"); types != nullptr && lists(*types, type))
+      if (const Json* types = find_member(*opposite, "type"); types != nullptr && lists_type(*types, type))
         return false;
     }
     if (const Json* types = find_member(part, "type")) {
-      return lists(*types, type) || (type == "number" && lists(*types, "integer"));
+      return lists_type(*types, type) || (type == "number" && lists_type(*types, "integer"));
     }
     if (untyped_ == Untyped::kAllowsAnyType) return true;
     const auto is_used = [&](std::string_view keyword) { return !keyword.empty() && part.contains(keyword); };

@@ -21,9 +21,7 @@ namespace assay {
 namespace {
 
 void check_type(const SchemaNode& type) {
-  const Json::array_t names =
-      type.json->is_array() ? type.json->get<Json::array_t>() : Json::array_t(1, *type.json);
-  if (std::ranges::none_of(names, [](const Json& name) { return name == "object"; })) {
+  if (!lists_type(*type.json, "object")) {
     type.refuse("the answer must be an object; put this schema under one of its \"properties\"");
   }
 }
@@ -76,11 +74,7 @@ std::string only_rule(const SchemaNode& node) {
   return rules.size() == 1 ? rules.front() : "";
 }
 
-bool lists_null(const Json& schema) {
-  const auto type = schema.find("type");
-  return type != schema.end() &&
-         (*type == "null" || (type->is_array() && std::ranges::count(*type, Json("null")) > 0));
-}
+bool lists_null(const Json& schema) { return lists_type(json_member(schema, "type"), "null"); }
 
 struct NestedObject {
   SchemaNode node;

@@ -190,8 +190,7 @@ void check_in_trial(const ChatTemplate& chat_template, Json variables) {
     return;
   throw InputError(
       "{}: the chat template does not come to an end, or makes a huge text: a trial of it overflowed the "
-      "stack, "
-      "or passed the limit of {} s or of {}. Correct it, or download the model again",
+      "stack, or passed the limit of {} s or of {}. Correct it, or download the model again",
       chat_template.origin(), kTemplateTrialSeconds, size_text(kTemplateTrialBytes));
 }
 

@@ -5,6 +5,7 @@
 
 #include "harness/base/errors.h"
 #include "harness/base/limits.h"
+#include "harness/base/strings.h"
 
 namespace assay {
 namespace {
@@ -21,7 +22,7 @@ bool has_more_tokens(const Tokenizer& tokenizer, std::span<const std::string_vie
   for (std::string_view rest : parts) {
     while (!rest.empty()) {
       std::size_t size = std::min(rest.size(), kPieceBytes);
-      while (size < rest.size() && (static_cast<unsigned char>(rest[size]) & 0xC0U) == 0x80U) ++size;
+      while (size < rest.size() && continues_a_character(rest[size])) ++size;
       const std::size_t count = tokenizer.encode(rest.substr(0, size)).size();
       rest.remove_prefix(size);
       tokens += count - std::min(count, rest.empty() ? 1 : kTokensPerCut);
@@ -45,8 +46,7 @@ Prompt encode_new_prompt(const ModelText& text, std::span<const Turn> turns, std
     if (bytes > kMaxTextBytes) {
       throw InputError(
           "the prompt is too long: it holds more than {}, the limit; shorten the text, the instruction or "
-          "the "
-          "examples",
+          "the examples",
           size_text(kMaxTextBytes));
     }
     if (context > 0 && has_more_tokens(text.tokenizer(), parts, context)) {

@@ -36,8 +36,8 @@ bool is_listed(const Json& part, const Json& value) {
 bool allows_at_a_glance(const Json& part, const Json& value) {
   if (part.is_boolean()) return part.get<bool>();
   if (const Json* types = find_member(part, "type")) {
-    const auto has = [&](const Json& name) { return *types == name || is_among(*types, name); };
-    if (!has(value.type_name()) && !(value.is_number() && has("integer"))) return false;
+    if (!lists_type(*types, value.type_name()) && !(value.is_number() && lists_type(*types, "integer")))
+      return false;
   }
   return is_listed(part, value);
 }

@@ -117,6 +117,13 @@ std::string from_pointer_step(std::string_view step) {
   return replace_all(replace_all(step, "~1", "/"), "~0", "~");
 }
 
+bool lists_type(const Json& types, std::string_view name) {
+  const auto is_it = [&](const Json& type) {
+    return type.is_string() && type.get_ref<const std::string&>() == name;
+  };
+  return types.is_array() ? std::ranges::any_of(types, is_it) : is_it(types);
+}
+
 bool is_index(std::string_view step) {
   return !step.empty() && step.find_first_not_of("0123456789") == kNowhere;
 }

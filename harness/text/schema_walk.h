@@ -60,6 +60,9 @@ void for_each_subschema(Part& part, const Visit& visit) {
 std::string pointer_step(std::string_view key);
 std::string from_pointer_step(std::string_view step);
 
+// Whether the value of a "type" keyword is that name, or a list with it.
+bool lists_type(const Json& types, std::string_view name);
+
 bool is_index(std::string_view step);
 
 // An object's member or an array's item; null if there is none.

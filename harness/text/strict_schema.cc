@@ -45,8 +45,7 @@ void require_alone(const Json& part, std::string_view keyword, const std::string
 }
 
 bool states_type(const Json& part, std::string_view name) {
-  const Json& type = json_member(part, "type");
-  return std::ranges::any_of(type, [&](const Json& each) { return each.get<std::string>() == name; });
+  return lists_type(json_member(part, "type"), name);
 }
 
 // Moves the keywords of `inner` into `part`, in place of `keyword`.

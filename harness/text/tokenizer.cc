@@ -118,7 +118,7 @@ struct Tokenizer::State {
         continue;
       }
       for (std::size_t begin = token.range.begin, end = begin; begin < token.range.end; begin = end) {
-        for (++end; end < token.range.end && (text[end] & 0xC0) == 0x80;) ++end;
+        for (++end; end < token.range.end && continues_a_character(text[end]);) ++end;
         append_shifted(run(assay_tokenizer_encode, after_text, part(text, {begin, end})), begin, tokens);
       }
     }

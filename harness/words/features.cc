@@ -25,8 +25,6 @@ using Grams = std::vector<std::uint64_t>;
 // A gram is a hash, whose last bit says whether it is one of words.
 bool is_of_words(std::uint64_t gram) { return (gram & 1U) != 0; }
 
-bool continues_a_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
-
 bool is_in_a_word(char c) {
   return !is_ascii(c) || (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '_';
 }

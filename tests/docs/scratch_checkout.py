@@ -40,7 +40,7 @@ def copy_model(fixture: str, folder: Path) -> None:
 
 def cache_pinned_models(folder: Path) -> None:
     """Under the commits that the manual lists, so a commit that is wrong there is not found."""
-    pins = read_page(ROOT / "docs/model-downloads.md").sections()["pinned-revisions"]
+    pins = read_page(ROOT / "docs/models.md").sections()["pinned-revisions"]
     for model, commit in re.findall(r"(?m)^\| `(\S+)`.* \| `(\w{40})` \|", pins):
         name = model.replace("/", "--")
         cache = folder / "hub" / f"models--{name}"

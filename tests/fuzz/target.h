@@ -1,4 +1,4 @@
-// What libFuzzer runs, and what the ordinary tests replay. See docs/testing.md.
+// What libFuzzer runs, and what the ordinary tests replay. See docs/architecture.md.
 #pragma once
 
 #include <optional>

@@ -112,7 +112,7 @@ class StepsTest(InFolder):
         self.assertIn(
             "H100 43.76 ms, L40S 54.12 ms, M2 Max 393.20 ms", self.checker("").describe_booleans(summary)
         )
-        page = " ".join((ROOT / "docs/published-study.md").read_text().split())
+        page = " ".join((ROOT / "docs/publishing.md").read_text().split())
         for machine, ms in steps.PUBLISHED_MS.items():
             self.assertIn(f"{ms:.2f} ms on an {machine}", page)
 

@@ -75,7 +75,8 @@ class Line:
         return f"| {' | '.join(cells)} |"
 
     def record(self) -> dict[str, object]:
-        return {**vars(self), "kind": self.kind.value, "ratio": self.ratio, "met": self.met}
+        ratio = None if self.ratio == inf else self.ratio  # JSON has no infinity
+        return {**vars(self), "kind": self.kind.value, "ratio": ratio, "met": self.met}
 
 
 @dataclass

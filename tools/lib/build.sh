@@ -38,6 +38,20 @@ build_folder=$root/build/$backend
 
 has_libtorch() { has_packages "$toolchain" "$all_packages" && [[ $backend == cpu || -d $pypi_torch ]]; }
 
+# Sets transformers_name, transformers_packages and transformers_prefix, for the transformers runner.
+find_transformers_environment() {
+  local file=$root/environments/transformers.yml
+  if [[ $backend == cpu ]]; then
+    transformers_name=transformers
+    transformers_packages=$(read_packages '' "$file")
+  else
+    transformers_name=transformers-$backend
+    transformers_packages=$(read_packages cpu "$file" && echo "pip:torch==$torch_version")
+  fi || die "cannot read environments/transformers.yml"
+  # shellcheck disable=SC2034 # for the caller
+  transformers_prefix=$(environment_prefix "$transformers_name" "$transformers_packages")
+}
+
 # The folder appears whole or not at all.
 install_pypi_torch() {
   local specs=("torch==$torch_version")

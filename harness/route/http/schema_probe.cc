@@ -59,10 +59,10 @@ void require_answered(const CallResult& probe, std::string_view purpose) {
 SchemaSupport probe_schemas(ServerCaller& caller, std::span<const ServerSchema> schemas) {
   constexpr std::size_t kMostProbed = 32;
   constexpr std::size_t kMostWarnings = 3;
-  SchemaSupport support{.fault = fault_with_schemas(caller)};
+  if (std::optional<std::string> fault = fault_with_schemas(caller)) return {.fault = std::move(fault)};
+  SchemaSupport support;
   std::size_t probed = 0;
   for (const ServerSchema& schema : schemas) {
-    if (support.fault) return {.fault = support.fault};
     const bool is_probed = ++probed <= kMostProbed;
     const auto refusal_of = [&](const Json& form, bool is_strict) -> std::optional<std::string> {
       if (!is_probed) return std::nullopt;
@@ -79,17 +79,18 @@ SchemaSupport probe_schemas(ServerCaller& caller, std::span<const ServerSchema> 
       why_loose = *refusal;
     }
     if (const std::optional<std::string> refusal = refusal_of(schema.mask, false)) {
-      support.fault = fmt::format(R"(it refuses the schema of case "{}" ({}){})", schema.case_id, *refusal,
-                                  why_loose.empty() || why_loose == *refusal
-                                      ? ""
-                                      : ", which cannot go with \"strict\" either: " + why_loose);
-    } else if (!why_loose.empty() && support.warnings.size() < kMostWarnings) {
+      return {.fault = fmt::format(R"(it refuses the schema of case "{}" ({}){})", schema.case_id, *refusal,
+                                   why_loose.empty() || why_loose == *refusal
+                                       ? ""
+                                       : ", which cannot go with \"strict\" either: " + why_loose)};
+    }
+    if (!why_loose.empty() && support.warnings.size() < kMostWarnings) {
       add_once(support.warnings,
                "grammar: a schema goes without \"strict\", so a hosted API may not hold answers to it: " +
                    why_loose);
     }
   }
-  return support.fault ? SchemaSupport{.fault = support.fault} : support;
+  return support;
 }
 
 }  // namespace assay

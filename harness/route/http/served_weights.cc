@@ -13,9 +13,7 @@ namespace {
 
 // A checkpoint's own files; in any other folder, every file that is not hidden.
 FileDigests digest_folder(const fs::path& folder) {
-  if (fs::exists(folder / kWeightsFile) || fs::exists(folder / kWeightIndexFile)) {
-    return digest_model_files(folder, ModelParts::kAll);
-  }
+  if (holds_checkpoint(folder)) return digest_model_files(folder, ModelParts::kAll);
   FileDigests files;
   for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
     if (entry->path().filename().string().starts_with('.')) {

@@ -340,11 +340,7 @@ std::vector<TraceStep> RunnerRoute::trace(const TraceRequest& request) {
     throw InputError("this {} runner lacks the operation \"trace\", which golden files need", spec_.kind);
   }
   std::vector<TraceStep> steps = std::get<TraceReply>(set_up(request, "tracing with")).steps;
-  const auto whole = [&](const TraceStep& step) {
-    return step.best.size() >= 2 && step.layers.size() == steps.front().layers.size() &&
-           std::ranges::all_of(step.layers,
-                               [](const Fingerprint& layer) { return layer.size() == 1 + kProjections; });
-  };
+  const auto whole = [&](const TraceStep& step) { return is_whole(step, steps.front()); };
   if (std::ssize(steps) != request.steps || !std::ranges::all_of(steps, whole)) {
     throw EnvironmentError("the runner's trace lacks steps, logits or fingerprints");
   }

@@ -51,6 +51,9 @@ struct LlamaLayerOptions {
 // A layer under Llama's names, which others keep. `prefix` is like "model.layers.0.".
 LayerSpec llama_layer(const std::string& prefix, const LlamaLayerOptions& options);
 
+// The same with a norm before and after each block.
+LayerSpec gemma_layer(const std::string& prefix, const LlamaLayerOptions& options, bool slides);
+
 // A positive number that is small enough to multiply by another. With no fallback, the key is required.
 std::int64_t read_size(ObjectReader& config, std::string_view key, std::optional<std::int64_t> fallback = {});
 double read_positive(ObjectReader& config, std::string_view key, std::optional<double> fallback = {});

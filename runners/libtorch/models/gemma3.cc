@@ -81,17 +81,22 @@ Architecture read_gemma3_decoder(ConfigReader& config, const std::string& root) 
                                   .head_norms = true};
   for (const bool slides : read_gemma3_windows(config)) {
     const std::string prefix = fmt::format("{}model.layers.{}.", root, model.layers.size());
-    LayerSpec& layer = model.layers.emplace_back(llama_layer(prefix, options));
-    layer.mixer_output_norm = prefix + "post_attention_layernorm";
-    layer.feed_forward_norm = prefix + "pre_feedforward_layernorm";
-    layer.feed_forward_output_norm = prefix + "post_feedforward_layernorm";
-    layer.slides = slides;
+    model.layers.push_back(gemma_layer(prefix, options, slides));
     if (slides && !model.window) model.window = read_window(config, model.heads);
   }
   return model;
 }
 
 }  // namespace
+
+LayerSpec gemma_layer(const std::string& prefix, const LlamaLayerOptions& options, bool slides) {
+  LayerSpec layer = llama_layer(prefix, options);
+  layer.mixer_output_norm = prefix + "post_attention_layernorm";
+  layer.feed_forward_norm = prefix + "pre_feedforward_layernorm";
+  layer.feed_forward_output_norm = prefix + "post_feedforward_layernorm";
+  layer.slides = slides;
+  return layer;
+}
 
 Architecture read_gemma3_text(ConfigReader& config) { return read_gemma3_decoder(config, ""); }
 

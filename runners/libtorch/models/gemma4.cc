@@ -121,12 +121,8 @@ std::vector<LayerSpec> read_layers(ObjectReader& config, const std::string& root
   std::vector<LayerSpec> layers;
   for (const bool slides : sliding) {
     const std::string prefix = fmt::format("{}layers.{}.", root, layers.size());
-    LayerSpec& layer = layers.emplace_back(llama_layer(prefix, options));
-    layer.mixer_output_norm = prefix + "post_attention_layernorm";
-    layer.feed_forward_norm = prefix + "pre_feedforward_layernorm";
-    layer.feed_forward_output_norm = prefix + "post_feedforward_layernorm";
+    LayerSpec& layer = layers.emplace_back(gemma_layer(prefix, options, slides));
     layer.output_scale = prefix + "layer_scalar";
-    layer.slides = slides;
     auto& attention = std::get<AttentionSpec>(layer.mixer);
     attention.norms_values = true;
     if (keys_are_values && !slides) attention.value.clear();

@@ -1,4 +1,4 @@
-"""A fixed probe, answered by routes that must agree. docs/methods.md lists the checks."""
+"""A fixed probe, answered by routes that must agree. docs/models.md lists the checks."""
 
 import math
 

@@ -84,8 +84,8 @@ struct Panels {
   std::int64_t panel_stride = 0;
 };
 
-// Lets weights arrive from memory while earlier ones are multiplied. That saved a third of a pass of 8 rows
-// with AVX-512, and slowed a decode step with AVX2.
+// Lets weights arrive from memory while earlier ones are multiplied. That saves a third of a pass of 8 rows
+// with AVX-512, but slows a decode step with AVX2.
 template <int kStreams>
 HWY_INLINE void fetch_ahead_of(const void* weights) {
   if constexpr (kLanes == 16) hwy::Prefetch(static_cast<const char*>(weights) + (4096 / kStreams));
