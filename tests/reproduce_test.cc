@@ -189,13 +189,16 @@ TEST_F(Reproduce, TheTablesAndTheReportPrintTheCommand) {
 
 TEST_F(Reproduce, StoredRunsOfEachFormatGiveTheirAnswersOnTheShippedRunner) {
   if (!fs::exists(program("assay-libtorch"))) GTEST_SKIP() << "the LibTorch runner is not built";
-  for (const auto& [run, model] : {std::pair("format-1/run", "tiny-llama"),
-                                   {"format-1/media-run", "tiny-gemma4"},
-                                   {"format-2/run", "tiny-llama"}}) {
-    EXPECT_THAT(here.assay({"reproduce", source_path("tests/stored") / run, "--model",
-                            source_path("tests/fixtures") / model}),
+  for (const char* run : {"format-1/run", "format-2/run"}) {
+    EXPECT_THAT(here.assay({"reproduce", source_path("tests/stored") / run, "--model", "model"}),
                 exits(0, "Every answer was reproduced"));
   }
+  // This one was made with a wrong mask over pictures, so only its case without any comes out the same.
+  const CommandResult media = here.assay({"reproduce", source_path("tests/stored/format-1/media-run"),
+                                          "--model", source_path("tests/fixtures/tiny-gemma4"), "--json"});
+  ASSERT_THAT(media, exits(1));
+  EXPECT_EQ(Json::parse(media.output).at("inputs").at("equal"), 6);
+  EXPECT_EQ(Json::parse(media.output).at("scores").at("differing"), Json::array({"media"}));
   EXPECT_THAT(here.assay({"audit"}), exits(0, "3 runs"));
 }
 

@@ -192,5 +192,41 @@ TEST(FormatOne, AGoldenFileStillExplainsADifference) {
   EXPECT_EQ(differences[0].at("explanation").at("departure").at("layer"), 1);  // after the decoder's input
 }
 
+std::string stored_two(const std::string& name) { return source_path("tests/stored/format-2/" + name); }
+
+TEST(FormatTwo, ARunAndALoadRunAuditAndOpenInEveryView) {
+  const Workspace here;
+  for (const std::string& run : {stored_two("run"), stored_two("load-run")}) {
+    EXPECT_THAT(here.assay({"audit", run, "--model", "model"}), exits(0, "the weights of 1 run"));
+    EXPECT_THAT(here.assay({"report", run, "--out", "page.html", "--json"}),
+                exits(0, R"("audit_passed": true)"));
+    const Json summary = read_json_file(run + "/summary.json");
+    EXPECT_EQ(summary.at("format_version"), 2);
+    const Json shown = json_from({"show", run});
+    EXPECT_EQ(shown.at("methods"), summary.at("methods"));
+    EXPECT_EQ(shown.at("row_count"), read_rows(run).size());
+  }
+}
+
+// It has a table, a pool, nearest examples and grading rules, and `run` was made from it.
+TEST(FormatTwo, ASuiteStillAsksTheSameQuestionsWithTheSameExamples) {
+  const Workspace here;
+  here.script({{"tokens", here.tokens_for("}")}});
+  ASSERT_THAT(here.assay({"run", stored_two("suite/suite.json"), "--model", "model", "--route", "route.json",
+                          "--methods", "words,constrained"}),
+              exits(0));
+  const auto inputs = [](const fs::path& run) {
+    std::map<std::pair<std::string, std::string>, Json> found;
+    for (const Json& row : read_rows(run)) {
+      const std::pair<std::string, std::string> key(row.at("case"), row.at("method"));
+      if (key.second == "words") found[key] = row.at("text");
+      if (key.second == "constrained") found[key] = {row.at("input_sha256"), row.at("nearest_examples")};
+    }
+    return found;
+  };
+  EXPECT_THAT(inputs(here.only_run()), testing::SizeIs(8));
+  EXPECT_EQ(inputs(here.only_run()), inputs(stored_two("run")));
+}
+
 }  // namespace
 }  // namespace assay

@@ -15,6 +15,7 @@ inline constexpr const char* kOtherWrong = R"({"x": 3, "y": false})";
 // Cases "0", "1", ... that expect kRight, each with the same answer in every repeat. A token is a byte.
 inline Run run_answering(const std::vector<std::string>& texts, int repeats = 1) {
   Run run{.sealed = true};
+  run.record.sittings.emplace_back();
   run.record.settings.dtype = "float32";
   run.record.route.timed_by = "runner";
   run.suite.settings.methods = std::vector<std::string>{"baseline"};

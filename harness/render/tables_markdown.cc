@@ -136,11 +136,10 @@ void add_setup(const FinalResult& result, Page& page) {
       fmt::format("questions {}, source {}{}, {} weights{}", result.questions_id, result.source_id, commit,
                   record.model.weights,
                   record.model.revision ? fmt::format(" of revision {:.12}", *record.model.revision) : ""));
-  // As code, so that it can be copied from the file too. Only a backtick or a line's end could break out of
-  // that.
+  // As code, so that it can be copied from the file too, unless a name in it is odd enough to be quoted.
   const std::string command = printable(reproduce_command(*result.run));
   list += fmt::format("- **Reproduce:** {}\n",
-                      command.find('`') == kNowhere ? '`' + command + '`' : markdown_text(command));
+                      command.find('\'') == kNowhere ? '`' + command + '`' : markdown_text(command));
   page.block(list);
 }
 

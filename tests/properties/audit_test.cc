@@ -34,7 +34,7 @@ std::string draw_change(std::string bytes) {
 class StoredRun : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
-    fs::copy(source_path("tests/stored/format-1") / GetParam(), run_.path(), fs::copy_options::recursive);
+    fs::copy(source_path("tests/stored") / GetParam(), run_.path(), fs::copy_options::recursive);
     for (const fs::directory_entry& entry : fs::recursive_directory_iterator(run_.path())) {
       if (entry.is_regular_file()) files_.push_back(entry.path().lexically_relative(run_.path()));
     }
@@ -86,8 +86,12 @@ TEST_P(StoredRun, NoOneByteChangeToTheHashListGoesUnseen) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(FormatOne, StoredRun, testing::Values("run", "media-run"),
-                         [](const auto& parameters) { return replace_all(parameters.param, "-", "_"); });
+INSTANTIATE_TEST_SUITE_P(EachFormat, StoredRun,
+                         testing::Values("format-1/run", "format-1/media-run", "format-2/run",
+                                         "format-2/load-run"),
+                         [](const auto& parameters) {
+                           return replace_all(replace_all(parameters.param, "-", "_"), "/", "_");
+                         });
 
 }  // namespace
 }  // namespace assay
