@@ -101,6 +101,8 @@ TEST_F(Signing, TheSignersAreReadAsPeopleSaveThem) {
              "\xEF\xBB\xBF# The team\r\n\r\n" + replace_all(signer("bob"), "\n", "\r\n") +
                  std::string(trim(replace_all(signer("ann"), ".org ", ".org\tnamespaces=\"git,assay\" "))));
   EXPECT_THAT(audit(), exits(0, "signed by ann@example.org"));
+  here.write("signers", replace_all(signer("bob") + signer("ann"), "\n", "\r"));
+  EXPECT_THAT(audit(), exits(0, "signed by ann@example.org"));
   EXPECT_THAT(here.assay({"audit", "--signers", "ann.pub"}),
               exits(2, "line 1", "a name and then a public key"));
   here.write("signers", "");

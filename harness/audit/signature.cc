@@ -94,7 +94,7 @@ CheckResult sign_runs(std::span<const fs::path> folders, const fs::path& key,
 
 SignatureCheck::SignatureCheck(const std::optional<fs::path>& signers) {
   if (!signers) return;
-  const std::string text = with_unix_line_ends(read_text_file(*signers));
+  const std::string text = replace_all(with_unix_line_ends(read_text_file(*signers)), "\r", "\n");
   require_principals(text, *signers);
   write_file_atomically(scratch_.emplace().file(kSignersCopy), text + '\n');
 }
