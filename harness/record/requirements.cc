@@ -6,6 +6,7 @@
 #include <array>
 #include <string_view>
 
+#include "harness/base/files.h"
 #include "harness/base/shell_word.h"
 #include "harness/suite/pool.h"
 
