@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "harness/base/files.h"
+#include "harness/base/scratch_folder.h"
 
 namespace assay {
 
@@ -17,11 +18,6 @@ std::optional<fs::path> shared_path(std::string_view relative);
 // A new empty folder that is removed with its contents.
 class TempFolder {
  public:
-  TempFolder();
-  TempFolder(const TempFolder&) = delete;
-  TempFolder& operator=(const TempFolder&) = delete;
-  ~TempFolder();
-
   const fs::path& path() const { return path_; }
   fs::path operator/(std::string_view relative) const { return path_ / relative; }
 
@@ -29,7 +25,8 @@ class TempFolder {
   fs::path write(std::string_view relative, std::string_view bytes) const;
 
  private:
-  fs::path path_;
+  ScratchFolder scratch_;
+  fs::path path_ = fs::canonical(scratch_.file("."));
 };
 
 }  // namespace assay

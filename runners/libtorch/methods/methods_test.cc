@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "runners/libtorch/checks/device_checks.h"
+#include "runners/libtorch/each_model_test.h"
 #include "runners/libtorch/fixtures_test.h"
 #include "runners/libtorch/methods/baseline.h"
 #include "runners/libtorch/methods/prefix_cache.h"
@@ -39,12 +40,7 @@ Scores search_each_alone(const Decoder& decoder, const Cache& prefix, Pending pe
                          std::vector<std::size_t>(candidates.size(), 1));
 }
 
-class Methods : public testing::TestWithParam<std::string> {
- protected:
-  const c10::InferenceMode no_gradients_;
-  const Fixture fixture_{GetParam()};
-  const ExpectedCase& expected_ = fixture_.with_prompt_of(23);
-};
+class Methods : public EachModel {};
 
 TEST_P(Methods, CandidateScoresTheSameInOtherChunks) {
   for (const std::int64_t rows : {1, 2, 3, 4, 5, 7, 9, 13, 16, 23, 30}) {

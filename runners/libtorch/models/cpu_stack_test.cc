@@ -7,6 +7,7 @@
 #include <new>
 #include <string>
 
+#include "runners/libtorch/each_model_test.h"
 #include "runners/libtorch/fixtures_test.h"
 #include "runners/libtorch/methods/baseline.h"
 #include "runners/libtorch/methods/scoring.h"
@@ -33,12 +34,7 @@ Decoder tuned(const Fixture& fixture, std::int64_t pass_rows = 1024) {
   return Decoder::load(fixture.path(), {.tuned = true, .limits = {.pass_rows = pass_rows}});
 }
 
-class CpuStack : public testing::TestWithParam<std::string> {
- protected:
-  const c10::InferenceMode no_gradients_;
-  const Fixture fixture_{GetParam()};
-  const ExpectedCase& expected_ = fixture_.with_prompt_of(23);
-};
+class CpuStack : public EachModel {};
 
 TEST_P(CpuStack, CandidateScoresTheSameInOtherChunks) {
   for (const std::int64_t rows : {1, 2, 3, 5, 13, 30}) {

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "runners/libtorch/checks/device_checks.h"
+#include "runners/libtorch/each_model_test.h"
 #include "runners/libtorch/fixtures_test.h"
 #include "runners/libtorch/methods/baseline.h"
 #include "runners/libtorch/methods/prefix_cache.h"
@@ -91,12 +92,7 @@ std::vector<std::string> failed_checks(const Decoder& decoder) {
   return names;
 }
 
-class FixedShapes : public testing::TestWithParam<std::string> {
- protected:
-  const c10::InferenceMode no_gradients_;
-  const Fixture fixture_{GetParam()};
-  const ExpectedCase& expected_ = fixture_.with_prompt_of(23);
-};
+class FixedShapes : public EachModel {};
 
 TEST_P(FixedShapes, GiveTheScoresAndTokensOfTransformers) {
   for (const AttentionKernel attention : {AttentionKernel::kEager, AttentionKernel::kSdpa}) {
