@@ -140,7 +140,7 @@ Capacity capacity_of(const std::string& method, std::vector<LevelFigures> levels
 void warn_of_level(const LevelFigures& level, const LoadRecord& load, const std::string& first_error,
                    std::vector<std::string>& warnings) {
   const auto warn = [&](std::string_view what) {
-    warnings.push_back(fmt::format("{} at {:g} a second: {}", level.method, level.rate, what));
+    warnings.push_back(fmt::format("{}: {}", level_name(level.method, level.rate), what));
   };
   if (level.errors > 0)
     warn(fmt::format("{} failed; the first: {}", counted(level.errors, "request"),
@@ -192,6 +192,10 @@ std::optional<double> next_rate_to_try(const IndexedRun& index, const std::strin
 
 }  // namespace
 
+std::string level_name(std::string_view method, double rate) {
+  return fmt::format("{} at {:g} a second", method, rate);
+}
+
 std::optional<double> unloaded_latency_ms(const IndexedRun& index, const std::string& method,
                                           double fraction) {
   RowRefs rows;
@@ -210,9 +214,8 @@ LoadFigures load_figures(const IndexedRun& index) {
       figures.levels.push_back(level_figures(index, level, run.load_rows.by_level.at(i)));
       warn_of_level(figures.levels.back(), load, run.load_rows.first_errors.at(i), figures.warnings);
     } else {
-      figures.warnings.push_back(
-          fmt::format("{} at {:g} a second: a level was interrupted, and its rows count for nothing",
-                      level.method, level.rate));
+      figures.warnings.push_back(fmt::format("{}: a level was interrupted, and its rows count for nothing",
+                                             level_name(level.method, level.rate)));
     }
   }
   for (const std::string& method : run.suite.methods())

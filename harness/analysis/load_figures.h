@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "harness/analysis/indexed_run.h"
@@ -53,6 +54,9 @@ struct LoadFigures {
   std::vector<Capacity> capacities;  // in the suite's order of methods
   std::vector<std::string> warnings;
 };
+
+// As in "grammar at 2 a second". Stored summaries hold it.
+std::string level_name(std::string_view method, double rate);
 
 // The run has a `load`.
 LoadFigures load_figures(const IndexedRun& index);

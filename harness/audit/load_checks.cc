@@ -26,7 +26,7 @@ std::optional<std::string> load_fault(const Run& run) {
     if (levels[i].ended_by) ++ended;
   }
   if (const std::optional<LoadLevel> due = run.sealed ? next_level(index, all) : std::nullopt)
-    return fmt::format("lacks the level of {} at {:g} a second", due->method, due->rate);
+    return "lacks the level of " + level_name(due->method, due->rate);
   return std::nullopt;
 }
 

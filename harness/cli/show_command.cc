@@ -45,7 +45,7 @@ RowFilter filter_of(const ShowFlags& flags, bool json) {
 std::string standing(const Run& run) {
   std::string out;
   if (!run.sealed) {
-    out += printable(fmt::format("(!) unfinished: {}; to go on: {}", describe_progress(run),
+    out += printable(fmt::format("(!) unfinished: {}{}{}", describe_progress(run), kResumeAdvice,
                                  resume_command(run.folder, run.record, run.suite))) +
            '\n';
   }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include "harness/protocol/tolerance.h"
 
@@ -65,14 +64,16 @@ OwnRounding rounding_between(const GoldenEntry& exact, const GoldenEntry& rounde
   return own;
 }
 
-Rounding::Rounding(std::string_view dtype, std::optional<OwnRounding> own)
-    : most_margin_(most_margin_of(dtype)), most_distance_(state_tolerance(dtype)), own_(std::move(own)) {}
-
-double Rounding::margin() const { return own_ ? within_limits(own_->margin, most_margin_) : most_margin_; }
+Rounding::Rounding(std::string_view dtype, const std::optional<OwnRounding>& own)
+    : margin_(most_margin_of(dtype)), most_distance_(state_tolerance(dtype)) {
+  if (!own) return;
+  margin_ = within_limits(own->margin, margin_);
+  own_distances_ = own->distances;
+}
 
 double Rounding::distance(std::size_t depth) const {
-  return own_ && depth < own_->distances.size() ? within_limits(own_->distances[depth], most_distance_)
-                                                : most_distance_;
+  return depth < own_distances_.size() ? within_limits(own_distances_[depth], most_distance_)
+                                       : most_distance_;
 }
 
 }  // namespace assay

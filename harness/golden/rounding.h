@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "harness/golden/golden_file.h"
 
@@ -19,15 +20,15 @@ OwnRounding rounding_between(const GoldenEntry& exact, const GoldenEntry& rounde
 class Rounding {
  public:
   // A dtype that is not known gets float32's, which excuses the least.
-  explicit Rounding(std::string_view dtype, std::optional<OwnRounding> own = std::nullopt);
+  explicit Rounding(std::string_view dtype, const std::optional<OwnRounding>& own = std::nullopt);
 
-  double margin() const;  // between two logits
+  double margin() const { return margin_; }  // between two logits
   double distance(std::size_t depth) const;
 
  private:
-  double most_margin_;
+  double margin_;
   double most_distance_;
-  std::optional<OwnRounding> own_;
+  std::vector<double> own_distances_;
 };
 
 }  // namespace assay

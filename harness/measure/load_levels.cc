@@ -1,6 +1,5 @@
 #include "harness/measure/load_levels.h"
 
-#include <fmt/format.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -60,7 +59,7 @@ LoopEnd offer_level(const IndexedRun& index, const RunRecord& record, RunWriter&
                                                  : Reply::kRouteLost;
   };
   const Arrivals arrivals(rig.suite(), level.rate, load.duration_s);
-  const std::string activity = fmt::format("{} at {:g} a second", level.method, level.rate);
+  const std::string activity = level_name(level.method, level.rate);
   rig.route().set_under_load(true);
   const LoopEnd end =
       offer_load({arrivals, load.most_in_flight, most_backlog(index, level), ask,

@@ -17,7 +17,7 @@ namespace {
 constexpr double kDueToleranceMs = 0.01;
 
 // A request that hid its wait for a place would be one too many in flight.
-bool passes_the_cap(const std::vector<const LoadSample*>& samples, int most_in_flight) {
+bool exceeds_the_cap(const std::vector<const LoadSample*>& samples, int most_in_flight) {
   std::vector<std::pair<double, int>> changes;
   changes.reserve(2 * samples.size());
   for (const LoadSample* sample : samples) {
@@ -52,7 +52,7 @@ std::optional<std::string> level_departure(const Run& run, const LoadLevel& leve
     }
   }
   // A runner's times are by its own clock.
-  if (is_served(run.record) && passes_the_cap(sorted, run.record.load.value().most_in_flight))
+  if (is_served(run.record) && exceeds_the_cap(sorted, run.record.load.value().most_in_flight))
     return "has more requests in flight at once than most_in_flight allows";
   return std::nullopt;
 }

@@ -88,7 +88,7 @@ std::string load_method_text(const LoadRecord& load) {
 
 std::string level_sentence(const LevelFigures& level) {
   const std::string outcome = outcome_of(level);
-  return fmt::format("{} at {:g} a second: p95 {} ms, {}{}", level.method, level.rate,
+  return fmt::format("{}: p95 {} ms, {}{}", level_name(level.method, level.rate),
                      format_ms(level.latency_p95_ms), counted(level.errors, "error"),
                      outcome == "-" ? "" : ", " + outcome);
 }

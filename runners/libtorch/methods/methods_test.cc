@@ -179,14 +179,18 @@ TEST_P(Methods, InterleavedPrefixesStayUntilMemoryRunsOut) {
   PrefixCache prefixes(6 * decoder.empty_cache(0).bytes_per_slot());
   const TokenIds first = {1, 2, 3};
   const TokenIds second = {1, 2, 4};
-  const Cache* state = &prefixes.state_after(decoder, first);
-  prefixes.state_after(decoder, second);
-  EXPECT_EQ(&prefixes.state_after(decoder, first), state);
-  EXPECT_TRUE(prefixes.holds(second));
+  // While the test holds a store, one that is computed again cannot take its address.
+  const auto store_after = [&](const TokenIds& prefix) {
+    return at::Tensor(prefixes.state_after(decoder, prefix).store(0));
+  };
+  const at::Tensor first_store = store_after(first);
+  const at::Tensor second_store = store_after(second);
+  EXPECT_TRUE(store_after(second).is_same(second_store));
+  EXPECT_TRUE(store_after(first).is_same(first_store));
 
   EXPECT_EQ(prefixes.state_after(decoder, TokenIds{1, 2}).length(), 2);
-  EXPECT_TRUE(prefixes.holds(first));
-  EXPECT_FALSE(prefixes.holds(second));
+  EXPECT_TRUE(store_after(first).is_same(first_store));
+  EXPECT_FALSE(store_after(second).is_same(second_store));
 }
 
 enum class Fault : char { kNone, kCausalMaskOnly, kOverwritesValues, kWrongWithoutMask };

@@ -19,11 +19,6 @@ const Cache& PrefixCache::state_after(const Decoder& decoder, std::span<const To
   return entries_.front().state;
 }
 
-bool PrefixCache::holds(std::span<const TokenId> prefix) const {
-  return std::ranges::any_of(entries_,
-                             [&](const Entry& entry) { return std::ranges::equal(entry.prefix, prefix); });
-}
-
 std::int64_t PrefixCache::bytes() const {
   std::int64_t total = 0;
   for (const Entry& entry : entries_) total += entry.state.length() * entry.state.bytes_per_slot();

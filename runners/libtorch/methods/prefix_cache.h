@@ -21,8 +21,6 @@ class PrefixCache {
   // The state after exactly `prefix`, valid until the next call. Methods work on a fork of it.
   const Cache& state_after(const Decoder& decoder, std::span<const TokenId> prefix);
 
-  bool holds(std::span<const TokenId> prefix) const;
-
  private:
   struct Entry {
     TokenIds prefix;

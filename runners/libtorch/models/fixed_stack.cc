@@ -25,7 +25,7 @@ FixedStack::FixedStack(const Architecture& model, Weights& weights, const Decode
 void FixedStack::capture(const Architecture& model, const DecoderOptions& options) {
   const at::TensorOptions values = at::device(options.device).dtype(options.dtype);
   const at::TensorOptions integers = values.dtype(at::kLong);
-  const std::int64_t lines = PassTables::first_tap_line(type_count()) + model.convolution_taps;
+  const std::int64_t lines = PassTables::row_lines(type_count(), model.convolution_taps);
   const std::int64_t slot_bytes = Cache(store_shapes(model), 1, 0, values).bytes_per_slot();
   for (const std::int64_t rows : options.fixed_rows) {
     const at::Tensor states = at::zeros({1, rows, model.width}, values);

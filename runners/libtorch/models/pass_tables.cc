@@ -43,7 +43,7 @@ Indices PassTables::key_table(std::int64_t width) const {
 Indices PassTables::row_table(const Indices& rows) const {
   const std::int64_t width = std::ssize(rows);
   const std::int64_t first_tap = first_tap_line(types_.size());
-  Indices table((first_tap + taps_) * width);
+  Indices table(row_lines(types_.size(), taps_) * width);
   for (std::int64_t index = 0; index < width; ++index) {
     const auto at = [&](std::int64_t line) -> std::int64_t& { return table[(line * width) + index]; };
     std::int64_t slot = ancestry_->slot_of(rows[index]);

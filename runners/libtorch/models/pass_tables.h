@@ -34,6 +34,7 @@ class PassTables {
   static std::int64_t newest_line(std::size_t type) { return oldest_line(type) + 1; }
   // For each tap, oldest first, the slot that a query reads.
   static std::int64_t first_tap_line(std::size_t types) { return oldest_line(types); }
+  static std::int64_t row_lines(std::size_t types, std::int64_t taps) { return first_tap_line(types) + taps; }
 
   // All must outlive this.
   PassTables(const Pass& pass, const Ancestry& ancestry, std::span<const Group> groups,
@@ -45,7 +46,7 @@ class PassTables {
   // [kKeyLines, width]. Nothing sees the slots past the pass.
   Indices key_table(std::int64_t width) const;
 
-  // [first_tap_line + taps, rows.size()], for these rows of the pass.
+  // [row_lines, rows.size()], for these rows of the pass.
   Indices row_table(const Indices& rows) const;
 
   // By layer type. Only a block that needs no mask has more than `most_rows`.

@@ -68,7 +68,7 @@ at::Tensor PortableStack::forward(at::Tensor states, const Trip& trip) const {
   const at::Tensor key_table =
       index_tensor(tables.key_table(tables.slots()), options_.device).view({PassTables::kKeyLines, -1});
   const auto plan_rows = [&](const Indices& rows) {
-    const std::int64_t lines = PassTables::first_tap_line(types_.size()) + model_.convolution_taps;
+    const std::int64_t lines = PassTables::row_lines(types_.size(), model_.convolution_taps);
     return plan(index_tensor(tables.row_table(rows), options_.device).view({lines, std::ssize(rows)}),
                 key_table, tables.blocks(rows, options_.limits.attention_rows));
   };
